@@ -1,0 +1,1 @@
+"""Plain immutable data: variables, tables, evidence, settings, results and errors."""

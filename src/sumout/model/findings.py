@@ -1,0 +1,107 @@
+"""What users can say of a variable, besides naming its state."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sumout.model.arrays import Floats, frozen
+from sumout.model.errors import EvidenceError, listing
+from sumout.model.variable import Variable
+
+ROUNDING_ALLOWED = 0.01 + 1e-12
+"""How far from one a distribution may sum: .33 .33 .33 passes."""
+
+Weights = Mapping[Any, float] | Iterable[float]
+
+
+@dataclass(frozen=True)
+class StateSet:
+    """The variable is in one of these states or, if they are `excluded`, in none of them."""
+
+    states: tuple[object, ...]
+    excluded: bool = False
+
+    def __invert__(self) -> "StateSet":
+        return StateSet(self.states, not self.excluded)
+
+    def __str__(self) -> str:
+        return f"{'none_of' if self.excluded else 'one_of'}({', '.join(map(str, self.states))})"
+
+    def vector(self, variable: Variable) -> Floats:
+        named = np.isin(range(variable.size), [variable.index(state) for state in self.states])
+        return frozen(named != self.excluded)
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A weight for each state: by name, or in the order of the states if `states` is None."""
+
+    states: tuple[object, ...] | None
+    weights: tuple[float, ...]
+
+    def __str__(self) -> str:
+        texts = [f"{weight:g}" for weight in self.weights]
+        if self.states is not None:
+            texts = [f"{state}:{text}" for state, text in zip(self.states, texts, strict=True)]
+        return f"{type(self).__name__.lower()}({', '.join(texts)})"
+
+    def vector(self, variable: Variable) -> Floats:
+        labels = variable.states if self.states is None else self.states
+        order = [variable.index(label) for label in labels]
+        if sorted(order) != list(range(variable.size)) or len(self.weights) != variable.size:
+            raise EvidenceError(
+                f"{self} on {variable.name!r} needs one number for each of its states: "
+                f"{listing(variable.states)}"
+            )
+        return frozen(np.array(self.weights)[np.argsort(order)])
+
+
+class Jeffrey(Likelihood):
+    """Weights that state the variable's posterior outright."""
+
+
+def one_of(*states: object) -> StateSet:
+    """Evidence that a variable is in one of these states."""
+    if len(states) == 1 and isinstance(states[0], list | tuple | set | frozenset):
+        states = tuple(states[0])
+    if not states:
+        raise EvidenceError("name at least one state")
+    return StateSet(states)
+
+
+def none_of(*states: object) -> StateSet:
+    """Evidence that a variable is in none of these states; the same as `~one_of(...)`."""
+    return ~one_of(*states)
+
+
+def likelihood(weights: Weights) -> Likelihood:
+    """Evidence from an unreliable source: how likely its report is under each state.
+
+    Posteriors depend only on the ratios of the weights.
+    """
+    return Likelihood(*_checked(weights))
+
+
+def jeffrey(posterior: Weights) -> Jeffrey:
+    """Evidence that fixes one variable's posterior, whatever else is known (Jeffrey's rule)."""
+    states, weights = _checked(posterior)
+    total = sum(weights)
+    if abs(total - 1) > ROUNDING_ALLOWED:
+        raise EvidenceError(f"a stated posterior must sum to 1, not {total:g}")
+    return Jeffrey(states, tuple(weight / total for weight in weights))
+
+
+def _checked(weights: Weights) -> tuple[tuple[object, ...] | None, tuple[float, ...]]:
+    states = tuple(weights) if isinstance(weights, Mapping) else None
+    try:
+        numbers = tuple(map(float, weights.values() if isinstance(weights, Mapping) else weights))
+    except (TypeError, ValueError, OverflowError):
+        raise EvidenceError(f"weights must be a number for each state, not {weights!r}") from None
+    for number in numbers:
+        if not 0 <= number < np.inf:
+            raise EvidenceError(f"a weight must be finite and not negative, but one is {number:g}")
+    if not any(numbers):
+        raise EvidenceError("at least one weight must be above zero")
+    return states, numbers

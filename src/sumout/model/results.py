@@ -1,0 +1,154 @@
+"""What queries return."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sumout.model.arrays import Floats, Integers, Scope
+from sumout.model.errors import EvidenceError, suggestion
+from sumout.model.factor import exp_text
+from sumout.model.model import Model
+from sumout.model.tabular import Row, Tabular
+from sumout.model.variable import Variable
+
+
+class UnknownNameError(EvidenceError, KeyError):
+    """A result has no such key. Being a KeyError too, it lets `in` and `get` work."""
+
+    __str__ = EvidenceError.__str__
+
+
+class Distribution(Tabular, Mapping[str, float]):
+    """A probability for each state of one variable; `np.asarray` gives the vector."""
+
+    __slots__ = ("_vector", "variable")
+
+    def __init__(self, variable: Variable, vector: Floats) -> None:
+        self.variable = variable
+        self._vector = vector
+
+    def __getitem__(self, state: object) -> float:
+        try:
+            return float(self._vector[self.variable.index(state)])
+        except EvidenceError as error:
+            raise UnknownNameError(*error.args) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.variable.states)
+
+    def __len__(self) -> int:
+        return self.variable.size
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self._vector, dtype)
+
+    def _header(self) -> Sequence[str]:
+        return [self.variable.name, "probability"]
+
+    def _rows(self) -> Iterator[Row]:
+        return zip(self.variable.states, self._vector.tolist(), strict=True)
+
+
+class Marginals(Tabular, Mapping[str, Distribution]):
+    """A distribution for each of some variables; `np.asarray` gives the vectors end to end."""
+
+    __slots__ = ("_index", "_model", "_targets", "_vectors")
+
+    def __init__(self, model: Model, targets: Scope | None, vectors: Floats) -> None:
+        self._model = model
+        self._targets = targets
+        self._vectors = vectors
+        self._index: dict[str, Distribution] | None = None
+
+    @property
+    def _distributions(self) -> dict[str, Distribution]:
+        # Made on first use: for a small network this costs more than the inference.
+        if self._index is None:
+            variables = self._model.variables
+            chosen = variables if self._targets is None else [variables[t] for t in self._targets]
+            index, start = {}, 0
+            for variable in chosen:
+                end = start + len(variable.states)
+                index[variable.name] = Distribution(variable, self._vectors[start:end])
+                start = end
+            self._index = index
+        return self._index
+
+    def __getitem__(self, name: object) -> Distribution:
+        try:
+            return self._distributions[str(name)]
+        except KeyError:
+            raise _unknown(name, self) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._distributions)
+
+    def __len__(self) -> int:
+        return len(self._model.variables if self._targets is None else self._targets)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self._vectors, dtype)
+
+    def _header(self) -> Sequence[str]:
+        return ["variable", "state", "probability"]
+
+    def _rows(self) -> Iterator[Row]:
+        for name, distribution in self.items():
+            for at, row in enumerate(distribution._rows()):
+                yield ["" if at else name, *row]
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Tabular):
+    """States x for some variables, with ln P(x, e) and ln P(x | e)."""
+
+    states: dict[str, str]
+    log_joint: float
+    log_probability: float
+
+    @property
+    def probability(self) -> float:
+        """P(x | e)."""
+        return math.exp(self.log_probability)
+
+    def _header(self) -> Sequence[str]:
+        return ["P(x | e)", exp_text(self.log_probability)]
+
+    def _rows(self) -> Iterator[Row]:
+        return iter(self.states.items())
+
+
+class Samples(Tabular, Mapping[str, np.ndarray[Any, Any]]):
+    """A column of state names for each variable; `np.asarray` gives a row of positions a sample."""
+
+    def __init__(self, model: Model, positions: Integers) -> None:
+        self._model = model
+        self._positions = positions  # a row for each variable
+
+    def __getitem__(self, name: object) -> np.ndarray[Any, Any]:
+        if (at := self._model.positions.get(str(name))) is None:
+            raise _unknown(name, self)
+        return np.array(self._model.variables[at].states, dtype=object)[self._positions[at]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._model.positions)
+
+    def __len__(self) -> int:
+        return len(self._model.variables)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Integers:
+        return np.array(self._positions.T, dtype)
+
+    def _header(self) -> Sequence[str]:
+        return list(self)
+
+    def _rows(self) -> Iterator[Row]:
+        for sample in self._positions.T:
+            yield [each.states[at] for each, at in zip(self._model.variables, sample, strict=True)]
+
+
+def _unknown(name: object, result: Mapping[str, object]) -> UnknownNameError:
+    return UnknownNameError(f"the result has no variable {name!r}: {suggestion(name, result)}")

@@ -1,0 +1,49 @@
+"""The two kinds of table in a model: written out in full, and noisy-MAX."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sumout.model.arrays import Floats, Scope
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """Non-negative numbers, an axis for each variable of the scope.
+
+    The scope of a conditional table is the parents and then the child.
+    """
+
+    scope: Scope
+    values: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NoisyMax:
+    """A child that takes the strongest of the states that its parents and a leak each cause.
+
+    `effects[i][s]` is the distribution of the state caused by parent i in its state s, acting
+    alone and without the leak. `ranking` lists the child's states from absent to strongest.
+    """
+
+    scope: Scope
+    effects: tuple[Floats, ...]
+    leak: Floats
+    ranking: tuple[int, ...]
+
+    def chain(self, hidden: Sequence[int]) -> list[Table]:
+        """Conditional tables for the strongest state so far, taking in one parent at a time.
+
+        `hidden` numbers the partial results, one for each parent. The child's table comes last.
+        """
+        *parents, child = self.scope
+        results = [*hidden, child]
+        rank = np.argsort(self.ranking)
+        states = np.arange(len(rank))
+        stronger = np.where(rank[:, None] >= rank, states[:, None], states)
+        outcome = np.eye(len(rank))[stronger]  # axes: so far, caused, result
+        tables = [Table((results[0],), self.leak)]
+        for at, (parent, effect) in enumerate(zip(parents, self.effects, strict=True)):
+            tables.append(Table((results[at], parent, results[at + 1]), effect @ outcome))
+        return tables
