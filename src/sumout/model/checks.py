@@ -1,0 +1,188 @@
+"""The one gate between numbers from outside and a `Model`.
+
+Tables may arrive flat, in row order. They are checked together, in one buffer, so that a model
+of many small tables costs little more than one large table.
+"""
+
+import math
+import warnings
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from sumout.model.arrays import Floats
+from sumout.model.errors import ModelError, SumoutWarning, listing
+from sumout.model.findings import ROUNDING_ALLOWED
+from sumout.model.model import Model
+from sumout.model.table import NoisyMax, Table
+from sumout.model.variable import Variable
+
+MOST_VARIABLES = 1_000_000
+MOST_STATES = 5_000_000
+MOST_ENTRIES = 100_000_000
+MOST_AXES = 64
+
+_ROUNDING_UNREMARKED = 0.001 + 1e-12
+_ROUNDING_OF_FLOATS = 1e-15  # Such rows stay as they are, so a second check changes no bit.
+
+
+class TableError(ModelError):
+    """A fault in one table. A reader turns its `position` among the tables into a line."""
+
+    def __init__(self, message: str, position: int = 0) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+def checked_model(
+    variables: Sequence[Variable],
+    tables: Sequence[Table | NoisyMax],
+    directed: bool,
+    name: str = "",
+) -> Model:
+    """A model with read-only copies of the tables, and conditional rows scaled to sum to one."""
+    check_variables(variables)
+    model = Model(tuple(variables), tuple(tables), directed, name)
+    blocks = [block for at in range(len(tables)) for block in _blocks(model, at)]
+    arrays = iter(_checked_arrays(model, blocks))
+    checked: list[Table | NoisyMax] = []
+    for table in tables:
+        if isinstance(table, Table):
+            checked.append(Table(table.scope, next(arrays)))
+        else:
+            effects = tuple(next(arrays) for _ in table.effects)
+            checked.append(NoisyMax(table.scope, effects, next(arrays), table.ranking))
+    if directed:
+        _check_acyclic(model)
+    return Model(model.variables, tuple(checked), directed, name)
+
+
+def check_limit(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        size = f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
+        raise ModelError(f"too many {things}: {size}, and the limit is {limit:,}")
+
+
+def check_variables(variables: Sequence[Variable]) -> None:
+    if not variables:
+        raise ModelError("the network has no variables")
+    check_limit(len(variables), MOST_VARIABLES, "variables")
+    if twice := repeated([variable.name for variable in variables]):
+        raise ModelError(f"more than one variable is named {listing(twice)}")
+    for variable in variables:
+        if not variable.states:
+            raise ModelError(f"{variable.name!r} has no states")
+        if twice := repeated(variable.states):
+            raise ModelError(f"{variable.name!r} has more than one state named {listing(twice)}")
+
+
+def repeated(names: Sequence[str]) -> list[str]:
+    if len(set(names)) == len(names):
+        return []
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def row_name(parents: Sequence[Variable], row: int) -> str:
+    """The parents' states in one row of a table, as in " for rain='yes', wind='no'"."""
+    labels = []
+    for parent in reversed(parents):
+        row, state = divmod(row, parent.size)
+        labels.append(f"{parent.name}={parent.states[state]!r}")
+    return f" for {', '.join(reversed(labels))}" if labels else ""
+
+
+class _Block(NamedTuple):
+    """An array of the table at `position`: all of it, or one part of a noisy-MAX."""
+
+    position: int
+    scope: tuple[int, ...]
+    values: Floats
+
+
+def _blocks(model: Model, position: int) -> Iterable[_Block]:
+    table = model.tables[position]
+    if len(set(table.scope)) < len(table.scope):
+        twice = repeated([model.variables[at].name for at in table.scope])
+        raise TableError(f"{_title(model, position)} holds {listing(twice)} twice", position)
+    if isinstance(table, Table):
+        return [_Block(position, table.scope, table.values)]
+    *parents, child = table.scope
+    effects = zip(parents, table.effects, strict=True)
+    causes = [_Block(position, (parent, child), effect) for parent, effect in effects]
+    return [*causes, _Block(position, (child,), table.leak)]
+
+
+def _checked_arrays(model: Model, blocks: list[_Block]) -> list[Floats]:
+    if not blocks:
+        return []
+    shapes = [_checked_shape(model, block) for block in blocks]
+    starts = list(accumulate((block.values.size for block in blocks), initial=0))
+    entries = np.concatenate([block.values for block in blocks], axis=None, dtype=np.float64)
+
+    def fault(entry: int, complaint: str) -> TableError:
+        at = bisect_right(starts, entry) - 1
+        position, scope, _ = blocks[at]
+        parents = [model.variables[each] for each in scope[:-1] if model.directed]
+        row = row_name(parents, (entry - starts[at]) // math.prod(shapes[at][-1:]))
+        subject = f"the row{row} in " if row else ""
+        return TableError(f"{subject}{_title(model, position)} {complaint}", position)
+
+    if not (entries.min() >= 0 and entries.max() < np.inf):
+        bad = int(np.argmin((entries >= 0) & (entries < np.inf)))
+        raise fault(bad, f"holds {entries[bad]:g}: numbers must be finite and not negative")
+    if model.directed:
+        child_sizes = np.array([shape[-1] for shape in shapes])
+        lengths = np.repeat(child_sizes, np.diff(starts) // child_sizes)
+        firsts = np.cumsum(lengths) - lengths
+        with np.errstate(over="ignore"):
+            sums = np.add.reduceat(entries, firsts)
+        errors = np.abs(sums - 1)
+        worst = errors.argmax()
+        if errors[worst] > _ROUNDING_UNREMARKED:
+            problem = fault(firsts[worst], f"sums to {sums[worst]:.6g}, not to 1")
+            if errors[worst] > ROUNDING_ALLOWED:
+                raise problem
+            warnings.warn(f"{problem}; such rows were scaled", SumoutWarning, stacklevel=2)
+        entries /= np.repeat(np.where(errors > _ROUNDING_OF_FLOATS, sums, 1), lengths)
+    entries.flags.writeable = False
+    spans = zip(starts, starts[1:], shapes, strict=False)
+    return [entries[start:end].reshape(shape) for start, end, shape in spans]
+
+
+def _checked_shape(model: Model, block: _Block) -> tuple[int, ...]:
+    position, scope, values = block
+    shape = tuple(map(model.sizes.__getitem__, scope))
+    if len(shape) > MOST_AXES:
+        complaint = f"has {len(shape)} variables, and the limit is {MOST_AXES}"
+    elif values.ndim == 1 and values.size != math.prod(shape):
+        complaint = f"needs {math.prod(shape):,} numbers, but has {values.size:,}"
+    elif values.ndim != 1 and values.shape != shape:
+        axes = listing(model.variables[at].name for at in scope)
+        complaint = f"needs the shape {shape}, with axes {axes}, but has {values.shape}"
+    else:
+        return shape
+    raise TableError(f"{_title(model, position)} {complaint}", position)
+
+
+def _check_acyclic(model: Model) -> None:
+    parents = {child: table.scope[:-1] for child, table in enumerate(model.tables)}
+    if all(parent < child for child, some in parents.items() for parent in some):
+        return
+    try:
+        TopologicalSorter(parents).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        path = listing(model.variables[at].name for at in cycle)
+        raise TableError(f"the arcs form a cycle: {path}", cycle[0]) from None
+
+
+def _title(model: Model, position: int) -> str:
+    names = [model.variables[at].name for at in model.tables[position].scope]
+    if model.directed:
+        return f"the table of {names[-1]!r}"
+    return f"factor {position} over {listing(names) or 'no variables'}"
