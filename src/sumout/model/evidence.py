@@ -32,7 +32,7 @@ class Evidence(NamedTuple):
     def __bool__(self) -> bool:
         return bool(self.observed or self.weighted or self.stated)
 
-    def plus(self, model: Model, findings: Mapping[Any, object]) -> "Evidence":
+    def plus(self, model: Model, findings: Mapping[Any, Any]) -> "Evidence":
         """This evidence and the user's findings, by variable name."""
         observed, weighted, stated = self
         try:  # Nearly always, each finding is a state's exact name.
@@ -45,7 +45,7 @@ class Evidence(NamedTuple):
             ) from None
         return Evidence(observed + slots, weighted, stated)
 
-    def _plus_any(self, model: Model, findings: Mapping[Any, object]) -> "Evidence":
+    def _plus_any(self, model: Model, findings: Mapping[Any, Any]) -> "Evidence":
         observed, weighted, stated = list(self.observed), list(self.weighted), self.stated
         for name, finding in findings.items():
             at = model.index(name)

@@ -1,7 +1,6 @@
 """How a network is to be solved. No setting changes an answer."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
@@ -25,7 +24,7 @@ class Settings:
     workers: int | None = None
     executor: Any = None
     device: Any = "cpu"
-    progress: Callable[[float], None] | None = None
+    progress: bool = True
 
     @property
     def memory_budget(self) -> int:
@@ -43,8 +42,8 @@ class Settings:
         return len(usable(0)) if usable else os.cpu_count() or 1
 
     def plain(self) -> "Settings":
-        """These settings without the live objects, which cannot travel in a pickle."""
-        return replace(self, executor=None, progress=None)
+        """These settings without the executor, which cannot travel in a pickle."""
+        return replace(self, executor=None)
 
     def changed(self, **changes: Any) -> "Settings":
         """These settings with the user's changes, checked."""
