@@ -1,0 +1,48 @@
+"""The public names of `sumout.graph`."""
+
+from sumout.graph.joining import join, loop_free_groups
+from sumout.graph.jointrees import (
+    EliminationTree,
+    elimination_tree,
+    jointree,
+    maximal_cliques,
+    spanning_jointree,
+)
+from sumout.graph.loops import find_loop, loop_cutset
+from sumout.graph.orders import (
+    HEURISTICS,
+    clusters,
+    elimination_order,
+    fill_in,
+    triangulate,
+    width,
+)
+from sumout.graph.relevance import d_separated, prune
+from sumout.graph.structure import DAG, Graph, from_networkx, moral_graph, of_model
+from sumout.graph.tree import Jointree
+
+__all__ = [
+    "DAG",
+    "HEURISTICS",
+    "EliminationTree",
+    "Graph",
+    "Jointree",
+    "clusters",
+    "d_separated",
+    "elimination_order",
+    "elimination_tree",
+    "fill_in",
+    "find_loop",
+    "from_networkx",
+    "join",
+    "jointree",
+    "loop_cutset",
+    "loop_free_groups",
+    "maximal_cliques",
+    "moral_graph",
+    "of_model",
+    "prune",
+    "spanning_jointree",
+    "triangulate",
+    "width",
+]
