@@ -1,17 +1,76 @@
-"""Reading and writing models, in a module for each file format."""
+"""Reading and writing models, in a module for each file format.
+
+A format's module has `parse(text)`, and `lines(model)` if it can be written.
+"""
 
 import gzip
+import re
+import warnings
 from importlib import import_module
-from os import PathLike
 from pathlib import Path
 
+from sumout.formats.atomic import replacing
+from sumout.formats.source import FilePath, naming, read_text, warn
+from sumout.model.errors import ModelError, SumoutWarning, listing
 from sumout.model.model import Model
 
+_WRITTEN = {
+    ".bif": "bif",
+    ".bifxml": "xmlbif",
+    ".net": "net",
+    ".uai": "uai",
+    ".xbif": "xmlbif",
+    ".xdsl": "xdsl",
+    ".xml": "xmlbif",
+    ".xmlbif": "xmlbif",
+}
+_READ = _WRITTEN | {".dne": "dne", ".dnet": "dne", ".dsc": "dsc", ".fg": "fg", ".oobn": "net"}
 
-def read(path: str | PathLike[str]) -> Model:
-    """The model in a file."""
-    path = Path(path)
-    data = path.read_bytes()
-    text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode()
-    suffix = Path(path.name.removesuffix(".gz")).suffix
-    return import_module(f"sumout.formats{suffix}").parse(text)
+# The first words of each format, after any comments.
+_OPENING = re.compile(
+    r"""(?: \s | (?://|[%\#]).* | /\*(?s:.*?)\*/ )*+
+    (?: (?P<xdsl> <(?s:.*?)(?<=<)smile\b ) | (?P<xmlbif> < ) | (?P<dne> bnet\b )
+      | (?P<dsc> (?:belief|diagnostic)\s+network\b ) | (?P<net> net\b | class\b )
+      | (?P<uai> BAYES\b | MARKOV\b ) | (?P<bif> (?:network|variable)\b[^{\n]*\s*\{ ) )""",
+    re.VERBOSE,
+)
+
+
+def read(path: FilePath) -> Model:
+    """The model in a file, whose format is told by its first words or else by its extension."""
+    with naming(path):
+        text = read_text(path)
+        if not text or text.isspace():
+            raise ModelError("the file is empty")
+        opening = _OPENING.match(text[:20_000])
+        name = opening.lastgroup if opening else _READ.get(_extension(path))
+        if name is None:
+            raise ModelError("this is not a BIF, XMLBIF, NET, XDSL, DNE, DSC, UAI or libDAI file")
+        model: Model = import_module(f"sumout.formats.{name}").parse(text)
+    if model.stored_findings:
+        warn(
+            f"{path} stores findings on {listing(dict(model.stored_findings))}, which are not "
+            "applied: give them as evidence, or use net.given(net.stored_findings)"
+        )
+    return model
+
+
+def write(model: Model, path: FilePath) -> None:
+    """Save a model, completely or not at all, in the format that the extension names."""
+    with naming(path):
+        if (name := _WRITTEN.get(_extension(path))) is None:
+            raise ModelError(f"the extension must be one of {listing(_WRITTEN)}, and may add '.gz'")
+        text = "\n".join(import_module(f"sumout.formats.{name}").lines(model)) + "\n"
+        try:
+            data = text.encode()
+        except UnicodeEncodeError as error:
+            raise ModelError(f"a name holds {text[error.start]!r}, which is no character") from None
+        if model.stored_findings:
+            warn(f"the stored findings on {listing(dict(model.stored_findings))} are not saved")
+        zipped = Path(path).suffix.lower() == ".gz"
+        with replacing(path) as temporary:
+            temporary.write_bytes(gzip.compress(data, 6, mtime=0) if zipped else data)
+
+
+def _extension(path: FilePath) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix

@@ -1,25 +1,122 @@
-"""The Bayesian Interchange Format."""
+"""The Bayesian Interchange Format, as JavaBayes, bnlearn, aGrUM and pgmpy write it."""
 
 import re
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
-from sumout.model.checks import checked_model
+from sumout.formats import braces
+from sumout.formats.braces import Statement, names, statements, unmasked
+from sumout.formats.draft import Draft, Family, Labels, unsupported
+from sumout.formats.numbers import number, unexpected, whole, written_rows
+from sumout.formats.source import LineError, Passage
+from sumout.formats.writing import conditional_tables
+from sumout.model.errors import ModelError
 from sumout.model.model import Model
 from sumout.model.table import Table
-from sumout.model.variable import Variable
+
+Row = tuple[float, ...]
+
+_TYPE = re.compile(r"type\W*(?:is\s+)?(\w*)\s*(?:\[\s*(\w+)\s*\])?")
 
 
 def parse(text: str) -> Model:
-    declared = re.findall(r"variable (\S+) \{[^{]*\{ (.*) \};", text)
-    variables = [Variable(name, tuple(states.split(", "))) for name, states in declared]
-    positions = {variable.name: at for at, variable in enumerate(variables)}
-    tables = {}
-    for header, body in re.findall(r"probability \( (.*) \) \{([^}]*)\}", text):
-        child, *parents = (positions[name] for name in re.split(r" \| |, ", header))
-        values = np.zeros([variables[at].size for at in (*parents, child)])
-        for labels, row in re.findall(r"(?:\((.*)\)|table) (.*);", body):
-            pairs = zip(parents, labels.split(", "), strict=False)
-            values[tuple(variables[at].states.index(label) for at, label in pairs)] = row.split(",")
-        tables[child] = Table((*parents, child), values)
-    return checked_model(variables, [tables[at] for at in range(len(variables))], directed=True)
+    draft, tables = Draft(), []
+    for block in statements(braces.masked(text, braces.SLASH_COMMENTS)):
+        match block.keyword:
+            case "network":
+                draft.name = unmasked(block.rest)
+            case "variable":
+                declare(draft, block)
+            case "probability":
+                tables.append(block)
+            case _:
+                raise block.unknown("'network', 'variable' or 'probability'")
+    read_row = cache(row)  # Large tables repeat whole rows.
+    for block in tables:
+        with block:
+            draft.define(_table(family(draft, block), block.inside, read_row), block.line)
+    return draft.model()
+
+
+def declare(draft: Draft, block: Statement) -> None:
+    """Add the variable of a block that holds `type discrete[n] {states}`."""
+    name, inside = unmasked(block.rest), list(statements(block.inside))
+    types = [(each, found) for each in inside if (found := _TYPE.match(each.head))]
+    if len(types) != 1:
+        raise LineError(f"{name!r} needs one 'type' that lists its states", block.line)
+    [(statement, declared)] = types
+    with statement:
+        if declared[1] != "discrete":
+            raise unsupported(name, declared[1])
+        count = whole(declared[2]) if declared[2] else None
+        states = names(statement.inside.text, count)
+        if count not in (None, len(states)):
+            raise ModelError(f"{name!r} declares {count} states, but lists {len(states)}")
+    with block:
+        draft.declare(name, states, block.line)
+    draft.observe(name, [unmasked(each.rest) for each in inside if each.keyword == "property"])
+
+
+def family(draft: Draft, block: Statement) -> Family:
+    """The variables in `(child | parent, parent)`, where bar and commas may be left out."""
+    header = block.rest
+    if not (header.startswith("(") and header.endswith(")") and names(header[1:-1].strip("| "))):
+        raise block.unknown("'probability (child | parents)'")
+    listed = header[1:-1].replace("|", ",").rstrip(", \n")
+    keys = names(listed, listed.count(",") + 1)
+    if not all(key in draft.positions for key in keys):
+        keys = names(listed) or keys
+    return draft.family(keys[0], keys[1:])
+
+
+def row(text: str) -> Row:
+    return tuple(map(number, text.replace(",", " ").split()))
+
+
+def _table(family: Family, body: Passage, read_row: Callable[[str], Row]) -> Table:
+    rows: dict[Labels, Row] = {}
+    unlabelled: dict[str, Row] = {}
+    arity, size = len(family.parents), family.child.size
+    for entry in body.text.split(";"):
+        entry = entry.strip()
+        if entry.startswith("("):
+            label, _, values = entry.rpartition(")")
+            labels = tuple(names(label[1:], arity))
+            if labels in rows:
+                raise family.fault(f"has more than one row for {labels}")
+            rows[labels] = given = read_row(values)
+            if len(given) != size:
+                complaint = f"needs {size} numbers in the row for {labels}, but has {len(given)}"
+                raise family.fault(complaint, entry)
+        elif entry and not entry.startswith("property"):
+            keyword, *rest = entry.split(maxsplit=1)
+            if keyword not in ("table", "default"):
+                raise unexpected(unmasked(keyword), "'table', 'default' or a row in parentheses")
+            if keyword in unlabelled:
+                raise family.fault(f"has more than one {keyword!r}")
+            unlabelled[keyword] = read_row("".join(rest))
+    columns = np.array(unlabelled["table"]) if "table" in unlabelled else None
+    return family.assembled(rows, unlabelled.get("default"), columns)
+
+
+def lines(model: Model) -> Iterator[str]:
+    tables = conditional_tables(model, "BIF")
+    yield f"network {_spelled(model.name or 'unknown')} {{\n}}"
+    for variable in model.variables:
+        states = ", ".join(map(_spelled, variable.states))
+        yield f"variable {_spelled(variable.name)} {{"
+        yield f"  type discrete [ {variable.size} ] {{ {states} }};\n}}"
+    for family, values in tables:
+        parents = ", ".join(_spelled(parent.name) for parent in family.parents)
+        yield f"probability ( {_spelled(family.child.name)}{parents and ' | '}{parents} ) {{"
+        for labels, text in zip(family.row_labels(), written_rows(values, ", "), strict=True):
+            label = f"({', '.join(map(_spelled, labels))})" if labels else "table"
+            yield f"  {label} {text};"
+        yield "}"
+
+
+def _spelled(name: str) -> str:
+    # Other tools read bare names best.
+    return name if re.fullmatch(r"[\w.+-]+", name) else braces.quoted(name)

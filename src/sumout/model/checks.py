@@ -23,8 +23,9 @@ from sumout.model.table import NoisyMax, Table
 from sumout.model.variable import Variable
 
 MOST_VARIABLES = 1_000_000
-MOST_STATES = 5_000_000
-MOST_ENTRIES = 100_000_000
+MOST_STATES = 100_000
+MOST_STATES_IN_ALL = 10_000_000
+MOST_ENTRIES = 50_000_000
 MOST_AXES = 64
 
 _ROUNDING_UNREMARKED = 0.001 + 1e-12
@@ -75,10 +76,16 @@ def check_variables(variables: Sequence[Variable]) -> None:
     if twice := repeated([variable.name for variable in variables]):
         raise ModelError(f"more than one variable is named {listing(twice)}")
     for variable in variables:
-        if not variable.states:
-            raise ModelError(f"{variable.name!r} has no states")
-        if twice := repeated(variable.states):
-            raise ModelError(f"{variable.name!r} has more than one state named {listing(twice)}")
+        check_states(variable)
+
+
+def check_states(variable: Variable) -> None:
+    if not 0 < len(variable.states) <= MOST_STATES:
+        raise ModelError(
+            f"{variable.name!r} has {variable.size:,} states, not 1 to {MOST_STATES:,}"
+        )
+    if twice := repeated(variable.states):
+        raise ModelError(f"{variable.name!r} has more than one state named {listing(twice)}")
 
 
 def repeated(names: Sequence[str]) -> list[str]:
@@ -112,6 +119,9 @@ def _blocks(model: Model, position: int) -> Iterable[_Block]:
     if isinstance(table, Table):
         return [_Block(position, table.scope, table.values)]
     *parents, child = table.scope
+    size = model.sizes[child]
+    unfolded_entries = size**2 * (size + sum(model.sizes[parent] for parent in parents))
+    check_limit(unfolded_entries, MOST_ENTRIES, f"entries behind {_title(model, position)}")
     effects = zip(parents, table.effects, strict=True)
     causes = [_Block(position, (parent, child), effect) for parent, effect in effects]
     return [*causes, _Block(position, (child,), table.leak)]

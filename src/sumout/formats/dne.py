@@ -1,0 +1,166 @@
+"""Netica's DNET text format."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sumout.formats import braces
+from sumout.formats.braces import Statement, fields, statements, unmasked, words
+from sumout.formats.draft import Draft, Family, level_names, unsupported
+from sumout.formats.numbers import number, numbers, unexpected, whole
+from sumout.formats.source import LineError, Passage, warn
+from sumout.model.checks import MOST_STATES, check_limit
+from sumout.model.errors import EvidenceError, ModelError, listing
+from sumout.model.findings import Likelihood, likelihood
+from sumout.model.model import Model
+from sumout.model.table import Table
+from sumout.model.variable import Variable
+
+_CONSTANT_KINDS = ("CONSTANT", "ASSUME")  # Titles and parameters of equations: no variables.
+
+
+class _Node(NamedTuple):
+    name: str
+    block: Statement
+    fields: dict[str, Passage]
+
+    def words(self, field: str) -> list[str]:
+        return words(self.fields[field].text) if field in self.fields else []
+
+    def word(self, field: str) -> str:
+        return " ".join(self.words(field))
+
+
+def parse(text: str) -> Model:
+    networks = list(statements(braces.masked(text, braces.SLASH_COMMENTS)))
+    for at, network in enumerate(networks):
+        if at or network.keyword != "bnet":
+            raise network.unknown("a single 'bnet'")
+    draft = Draft("".join(network.rest for network in networks))
+    nodes = _chance_nodes([node for network in networks for node in _nodes(network)])
+    for node in nodes:
+        with node.block:
+            draft.declare(node.name, _states(node), node.block.line)
+    for node in nodes:
+        with node.block:
+            family = draft.family(node.name, node.words("parents"))
+            if table := _table(node, family):
+                draft.define(table, node.block.line)
+            if (finding := _finding(node, family.child)) is not None:
+                draft.findings[node.name] = finding
+    return draft.model()
+
+
+def _nodes(network: Statement) -> list[_Node]:
+    """The nodes, each with the fields that it inherits from a `define node`."""
+    nodes = []
+    classes: dict[str, dict[str, Passage]] = {}
+    for block in statements(network.inside):
+        head = words(block.head)
+        if block.keyword == "define" and head[1:2] == ["node"]:
+            head = head[1:]
+        elif block.keyword not in ("node", "param"):
+            continue
+        if len(head) not in (2, 3) or (len(head) == 3 and head[2] not in classes):
+            raise block.unknown("'node NAME', or 'node NAME (CLASS)' with a class defined above")
+        given = (classes[head[2]] if len(head) == 3 else {}) | fields(block)
+        if block.keyword == "define":
+            classes[head[1]] = given
+        else:
+            nodes.append(_Node(unmasked(head[1]), block, given))
+    return nodes
+
+
+def _chance_nodes(nodes: list[_Node]) -> list[_Node]:
+    """The nodes without the constants. Any other kind is refused."""
+    chances, constants_with_tables = [], []
+    for node in nodes:
+        temporal = any(delay != "0" for delay in node.words("delays"))
+        kind = "temporal" if temporal else node.word("kind") or "NATURE"
+        if kind == "NATURE":
+            chances.append(node)
+        elif kind not in _CONSTANT_KINDS:
+            raise LineError(str(unsupported(node.name, kind.lower())), node.block.line)
+        elif "probs" in node.fields:
+            constants_with_tables.append(node.name)
+    if constants_with_tables:
+        warn(f"constants are no variables, so {listing(constants_with_tables)} were left out")
+    return chances
+
+
+def _states(node: _Node) -> list[str]:
+    """The states' names, or else their titles, levels or positions."""
+    if "states" in node.fields:
+        return list(map(unmasked, node.words("states")))
+    continuous = node.word("discrete") == "FALSE"
+    states = level_names(node.words("levels"), intervals=continuous)
+    titles = []
+    if "statetitles" in node.fields:  # An empty slot keeps its place.
+        slots = node.fields["statetitles"].text.split(",")
+        titles = [unmasked("".join(words(slot))) for slot in slots]
+    if not states:
+        count = whole(node.word("numstates")) if "numstates" in node.fields else len(titles)
+        check_limit(count, MOST_STATES, f"states of {node.name!r}")
+        states = list(map(str, range(count)))
+    if continuous and not states:
+        raise unsupported(node.name, "continuous")
+    titles += [""] * len(states)
+    return [title or state for state, title in zip(states, titles, strict=False)]
+
+
+def _table(node: _Node, family: Family) -> Table | None:
+    size = family.child.size
+    if entries := node.words("probs"):
+        with node.fields["probs"]:
+            if all(entry.startswith("#") for entry in entries):
+                return family.deterministic(_positions(node, family.child, entries))
+            values = numbers(["0" if entry == "@imposs" else entry for entry in entries])
+        if values.size == family.row_count() * (size - 1):  # Old files leave out the last state.
+            rows = values.reshape(-1, size - 1)
+            rest = 1 - rows.clip(0, 2).sum(axis=1, keepdims=True)
+            values = np.hstack([rows, np.where(rest > 1e-15, rest, 0)]).ravel()
+        return Table(family.scope, values)
+    if entries := node.words("functable"):
+        with node.fields["functable"]:
+            return family.deterministic(_positions(node, family.child, entries))
+    if "equation" in node.fields:
+        raise unsupported(node.name, "equation")
+    return family.deterministic([0] * family.row_count()) if size == 1 else None
+
+
+def _finding(node: _Node, variable: Variable) -> str | Likelihood | None:
+    """The finding that was entered on a node."""
+    if entered := node.words("evidence") or node.words("value"):
+        return variable.states[_positions(node, variable, entered)[0]]
+    if weights := node.words("likelihood"):
+        try:
+            finding = likelihood(numbers(weights))
+            finding.vector(variable)
+        except EvidenceError as error:
+            raise ModelError(f"the finding on {node.name!r} is invalid: {error}") from None
+        return finding
+    return None
+
+
+def _positions(node: _Node, variable: Variable, entries: list[str]) -> list[int]:
+    """The states that entries give by name, as `#position`, or by a value among the levels."""
+    known = {f"#{at}": at for at in range(variable.size)}
+    if "states" in node.fields:
+        known |= {state: at for at, state in enumerate(variable.states)}
+    for entry in dict.fromkeys(entries):
+        if entry not in known:
+            known[entry] = _position_of_value(node, variable, entry)
+    return [known[entry] for entry in entries]
+
+
+def _position_of_value(node: _Node, variable: Variable, entry: str) -> int:
+    levels = numbers(node.words("levels"))
+    if levels.size and entry[0] in "+-.0123456789":
+        value = number(entry)
+        matches = levels == value
+        if node.word("discrete") == "FALSE":  # An edge belongs to the interval above it.
+            low, high = np.sort([levels[:-1], levels[1:]], axis=0)
+            matches = (low <= value) & (value <= high) & ((value < high) | (high == levels.max()))
+        if matches[: variable.size].any():
+            return int(matches.argmax())
+    raise unexpected(unmasked(entry), f"a state of {node.name!r}")

@@ -1,0 +1,197 @@
+"""A Bayesian network that is put together by names, as files and users give it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sumout.formats.source import LineError, WordError
+from sumout.model import checks
+from sumout.model.arrays import Floats, Scope
+from sumout.model.errors import ModelError, listing, suggestion
+from sumout.model.model import Model
+from sumout.model.table import NoisyMax, Table
+from sumout.model.variable import Variable
+
+Labels = tuple[str, ...]
+Rows = Mapping[Labels, Sequence[float]]
+
+
+class Family(NamedTuple):
+    """A child and its parents, with the ways in which their table can be given."""
+
+    scope: Scope
+    parents: tuple[Variable, ...]
+    child: Variable
+
+    def row_count(self) -> int:
+        """How many rows the table has, provided that it is within the limit."""
+        count = math.prod([len(parent.states) for parent in self.parents])
+        if count * self.child.size > checks.MOST_ENTRIES:
+            things = f"entries in the table of {self.child.name!r}"
+            checks.check_limit(count * self.child.size, checks.MOST_ENTRIES, things)
+        return count
+
+    def row_labels(self) -> "product[Labels]":
+        """The parents' states in each row, the last parent changing fastest."""
+        return product(*[parent.states for parent in self.parents])
+
+    def deterministic(self, outcomes: Sequence[int]) -> Table:
+        """The table in which the child is certain of one state in each row."""
+        count = self.row_count()
+        if len(outcomes) != count:
+            raise self.fault(f"needs {count:,} resulting states, but has {len(outcomes):,}")
+        values = np.zeros((count, self.child.size))
+        values[np.arange(count), outcomes] = 1
+        return Table(self.scope, values.ravel())
+
+    def assembled(
+        self, rows: Rows, default: Sequence[float] | None = None, columns: Floats | None = None
+    ) -> Table:
+        """The table with these labelled rows, else what `columns` gives, else the `default` row.
+
+        `columns` lists the child's first state for every row, then its second, and so on.
+        """
+        count, size = self.row_count(), self.child.size
+        if len(rows) == count and columns is None and set(map(len, rows.values())) == {size}:
+            try:  # Nearly always, each row is given once and in full.
+                numbers = chain.from_iterable(map(rows.__getitem__, self.row_labels()))
+                return Table(self.scope, np.fromiter(numbers, np.float64, count * size))
+            except KeyError:
+                pass
+        placed = self._placed(rows)
+        if default is None and columns is None:
+            missing = next(row for row in range(count) if row not in placed)
+            raise self.fault(f"has no row{checks.row_name(self.parents, missing)}")
+        values = np.empty((size, count))
+        if default is not None:
+            values.T[:] = self.full_row(default, "the default row")
+        if columns is not None:
+            if columns.size > values.size or (columns.size < values.size and default is None):
+                raise self.fault(f"needs {values.size:,} numbers, but has {columns.size:,}")
+            values.ravel()[: columns.size] = columns
+        for row, given in placed.items():
+            values[:, row] = given
+        return Table(self.scope, values.T.ravel())
+
+    def full_row(self, row: Sequence[float], title: str) -> Sequence[float]:
+        if len(row) != self.child.size:
+            raise self.fault(f"needs {self.child.size} numbers in {title}, but has {len(row)}")
+        return row
+
+    def fault(self, complaint: str, word: str = "") -> WordError:
+        return WordError(f"the table of {self.child.name!r} {complaint}", word)
+
+    def _placed(self, rows: Rows) -> dict[int, Sequence[float]]:
+        indexes = [{state: at for at, state in enumerate(each.states)} for each in self.parents]
+        placed = {}
+        for labels, given in rows.items():
+            if len(labels) != len(self.parents):
+                parents = listing(parent.name for parent in self.parents) or "none"
+                raise self.fault(f"has a row for {labels}, but its parents are {parents}")
+            row = 0
+            for parent, index, label in zip(self.parents, indexes, labels, strict=True):
+                if label not in index:
+                    advice = suggestion(label, parent.states)
+                    raise self.fault(
+                        f"names no state of {parent.name!r} by {label!r}: {advice}", label
+                    )
+                row = row * parent.size + index[label]
+            placed[row] = self.full_row(given, f"the row{checks.row_name(self.parents, row)}")
+        return placed
+
+
+class Draft:
+    """Variables are declared, then each gets its table, and `model` checks the whole."""
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self.positions: dict[str, int] = {}
+        self.variables: list[Variable] = []
+        self.findings: dict[str, Any] = {}
+        self._tables: dict[int, Table | NoisyMax] = {}
+        self._lines: list[int] = []
+        self._entries = self._states = 0
+
+    def declare(
+        self, key: str, states: Sequence[str], line: int = 0, name: str | None = None
+    ) -> None:
+        """Add a variable that tables refer to by `key`, which is also its name by default."""
+        if key in self.positions:
+            raise ModelError(f"more than one variable is named {key!r}")
+        variable = Variable(key if name is None else name, tuple(states))
+        self._states += len(states)
+        checks.check_limit(self._states, checks.MOST_STATES_IN_ALL, "states in all")
+        checks.check_states(variable)
+        self.positions[key] = len(self.variables)
+        self.variables.append(variable)
+        self._lines.append(line)
+
+    def family(self, child: str, parents: Sequence[str]) -> Family:
+        try:
+            scope = tuple([self.positions[key] for key in (*parents, child)])
+        except KeyError as error:
+            [key] = error.args
+            advice = suggestion(key, self.positions) if self.positions else "none is declared"
+            message = f"the table of {child!r} names an unknown variable {key!r}: {advice}"
+            raise ModelError(message) from None
+        *above, below = map(self.variables.__getitem__, scope)
+        return Family(scope, tuple(above), below)
+
+    def define(self, table: Table | NoisyMax, line: int = 0) -> None:
+        child = table.scope[-1]
+        if child in self._tables:
+            raise ModelError(f"{self.variables[child].name!r} has more than one table")
+        if isinstance(table, Table):
+            self._entries += table.values.size
+            checks.check_limit(self._entries, checks.MOST_ENTRIES, "entries in all tables")
+        self._tables[child] = table
+        self._lines[child] = line
+
+    def model(self) -> Model:
+        everyone = range(len(self.variables))
+        if missing := [at for at in everyone if at not in self._tables]:
+            names = listing(self.variables[at].name for at in missing)
+            raise LineError(f"there is no table for {names}", self._lines[missing[0]])
+        tables = [self._tables[at] for at in everyone]
+        try:
+            model = checks.checked_model(self.variables, tables, directed=True, name=self.name)
+        except checks.TableError as error:
+            raise LineError(str(error), self._lines[error.position]) from None
+        return replace(model, stored_findings=tuple(self.findings.items()))
+
+    def observe(self, key: str, properties: Sequence[str]) -> None:
+        """Keep the finding, if any, that JavaBayes stores as the property "observed STATE"."""
+        variable = self.variables[self.positions[key]]
+        for text in properties:
+            word, _, state = text.strip().partition(" ")
+            if word == "observed" and state.strip() in variable.states:
+                self.findings[variable.name] = state.strip()
+
+
+def state_position(variable: Variable, states: Mapping[str, int], word: str) -> int:
+    """The position that `states` gives to a word."""
+    if word not in states:
+        raise WordError(
+            f"{variable.name!r} has no state {word!r}: {suggestion(word, states)}", word
+        )
+    return states[word]
+
+
+def unsupported(name: str, kind: str) -> ModelError:
+    """The refusal of a node that is not a discrete chance variable."""
+    article = "an" if kind.lower().startswith(tuple("aeio")) else "a"
+    return ModelError(
+        f"{name!r} is {article} {kind} node: sumout reads discrete chance nodes with tables, "
+        "and no influence diagram, continuous or temporal model"
+    )
+
+
+def level_names(levels: Sequence[str], intervals: bool) -> list[str]:
+    """Names for states that a file gives only as numbers: their values, or their intervals."""
+    if not intervals:
+        return list(levels)
+    return [f"{low} to {high}" for low, high in zip(levels, levels[1:], strict=False)]

@@ -1,0 +1,116 @@
+"""Hugin's NET language, also as SamIam, GeNIe, UnBBayes, bnlearn and aGrUM write it."""
+
+import re
+from collections.abc import Iterator
+
+from sumout.formats import braces
+from sumout.formats.braces import Statement, fields, quoted, statements, unmasked, words
+from sumout.formats.draft import Draft, Family, level_names, unsupported
+from sumout.formats.numbers import numbers, written_rows
+from sumout.formats.source import LineError, warn
+from sumout.formats.writing import conditional_tables, identifiers
+from sumout.model.arrays import Floats
+from sumout.model.model import Model
+from sumout.model.table import Table
+
+_TRUE_NAME = "sumout_name"  # An attribute for a name that is no identifier.
+_OTHER_KINDS = {"continuous", "decision", "utility", "function", "temporal", "instance"}
+
+
+def parse(text: str) -> Model:
+    draft, potentials = Draft(), []
+    for block in _blocks(text, draft):
+        if block.keyword == "potential":
+            potentials.append(block)
+        elif block.keyword != "net":
+            with block:
+                _declare(draft, block)
+        elif name := fields(block).get("name"):
+            draft.name = unmasked(name.text.strip())
+    reversed_parents = _has_reversed_parents(text)
+    for block in potentials:
+        with block:
+            draft.define(_table(draft, block, reversed_parents), block.line)
+    return draft.model()
+
+
+def _blocks(text: str, draft: Draft) -> list[Statement]:
+    """The blocks of a plain network, or of a file's only class."""
+    blocks = list(statements(braces.masked(text, braces.PERCENT_COMMENTS)))
+    if not blocks or blocks[0].keyword != "class":
+        return blocks
+    if len(blocks) > 1:
+        raise LineError("sumout reads one class, with no instance of another", blocks[1].line)
+    draft.name = unmasked(blocks[0].rest)
+    return [each for each in statements(blocks[0].inside) if each.body is not None]
+
+
+def _declare(draft: Draft, block: Statement) -> None:
+    head = words(block.head.partition(":")[0])
+    if kind := next((word for word in head[:-1] if word in _OTHER_KINDS), None):
+        raise unsupported(unmasked(head[-1]), kind)
+    if head[:-1] not in (["node"], ["discrete", "node"]):
+        raise block.unknown("'node NAME' or 'potential'")
+    given = {name: words(value.text) for name, value in fields(block).items()}
+    states = list(map(unmasked, given.get("states", [])))
+    if not any(states):  # Hugin leaves the states of numeric and Boolean nodes blank.
+        subtype = "".join(given.get("subtype", []))
+        levels = level_names(given.get("state_values", []), intervals=subtype == "interval")
+        fallback = ["false", "true"] if subtype == "boolean" else levels
+        states = fallback or list(map(str, range(len(states))))
+    name = unmasked("".join(given[_TRUE_NAME])) if _TRUE_NAME in given else None
+    draft.declare(unmasked(head[-1]), states, block.line, name)
+
+
+def _table(draft: Draft, block: Statement, reversed_parents: bool) -> Table:
+    child, _, parents = (list(map(unmasked, words(part))) for part in block.rest.partition("|"))
+    if len(child) != 1:
+        raise block.unknown("'potential (child | parents)'")
+    family, given = draft.family(child[0], parents), fields(block)
+    has_equation = "model_data" in given and bool(words(given["model_data"].text))
+    if "data" not in given:
+        raise unsupported(child[0], "equation") if has_equation else family.fault("has no data")
+    if has_equation:
+        warn(f"the stored table of {child[0]!r} was used, and not its equation")
+    with given["data"]:
+        values = numbers(words(given["data"].text))
+    return Table(family.scope, _reordered(family, values) if reversed_parents else values)
+
+
+def _has_reversed_parents(text: str) -> bool:
+    """Whether an old aGrUM let the first parent change fastest, as its row comments show."""
+    if '"aGrUM' not in text[:1000]:
+        return False
+    first = re.search(r"\| (\S++) +[^\s)][^)\n]*+\) \{\s*data =[^%;]*+% (\S+?)=", text)
+    return bool(first and first[1] == first[2])
+
+
+def _reordered(family: Family, values: Floats) -> Floats:
+    if values.size != family.row_count() * family.child.size:
+        return values  # The checker will say so.
+    sizes = [parent.size for parent in family.parents if parent.size > 1]
+    return values.reshape(-1, family.child.size).T.reshape(-1, *sizes[::-1]).T.ravel()
+
+
+def lines(model: Model) -> Iterator[str]:
+    tables = conditional_tables(model, "NET")
+    keys = identifiers([variable.name for variable in model.variables])
+    yield f"net\n{{\n  name = {quoted(model.name or 'unknown')};\n}}"
+    for key, variable in zip(keys, model.variables, strict=True):
+        yield f"node {key}\n{{\n  states = ({' '.join(map(quoted, variable.states))});"
+        if key != variable.name:
+            yield f"  label = {quoted(variable.name)};\n  {_TRUE_NAME} = {quoted(variable.name)};"
+        yield "}"
+    for family, values in tables:
+        *parents, child = (keys[at] for at in family.scope)
+        yield f"potential ({' '.join([child, '|', *parents] if parents else [child])})\n{{"
+        yield f"  data = {_nested(values)};\n}}"
+
+
+def _nested(values: Floats) -> str:
+    """A level of parentheses for each axis."""
+    groups = [f"({row})" for row in written_rows(values)]
+    for size in reversed(values.shape[:-1]):
+        starts = range(0, len(groups), size)
+        groups = ["(" + "\n    ".join(groups[at : at + size]) + ")" for at in starts]
+    return groups[0]

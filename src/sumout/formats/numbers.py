@@ -1,0 +1,47 @@
+"""Numbers from words, and rows of numbers as text."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from sumout.formats.source import WordError
+from sumout.model.arrays import Floats
+
+_LONGEST_QUOTE = 40
+
+
+@lru_cache(maxsize=1 << 14)  # Real tables repeat a few numbers, and parsing is most of loading.
+def number(word: str) -> float:
+    try:
+        value = float(word)
+    except ValueError:
+        raise unexpected(word, "a number") from None
+    if value != value or "_" in word:
+        raise unexpected(word, "a number")
+    if value == 0 and re.match(r"[-+0.]*[1-9]", word):
+        raise unexpected(word, "a number that float64 can tell from zero")
+    return value
+
+
+def numbers(words: Sequence[str]) -> Floats:
+    return np.fromiter(map(number, words), np.float64, len(words))
+
+
+def whole(word: str) -> int:
+    """A count or a position."""
+    if not word.isdecimal() or len(word) > 18:
+        raise unexpected(word, "a whole number")
+    return int(word)
+
+
+def unexpected(word: str, expected: str) -> WordError:
+    shown = word if len(word) <= _LONGEST_QUOTE else word[:_LONGEST_QUOTE] + "..."
+    return WordError(f"expected {expected}, but found {shown!r}", word)
+
+
+def written_rows(values: Floats, separator: str = " ") -> list[str]:
+    """The rows along the last axis, with digits enough to restore every bit."""
+    rows = values.reshape(-1, values.shape[-1] if values.ndim else 1).tolist()
+    return [separator.join(map(repr, row)) for row in rows]

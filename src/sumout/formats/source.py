@@ -1,0 +1,98 @@
+"""The text of a file, and errors that say where in it they arose."""
+
+import gzip
+import re
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+
+from sumout.model.checks import check_limit
+from sumout.model.errors import ModelError, SumoutWarning
+
+MOST_BYTES = 250_000_000
+MOST_NESTING = 100
+
+FilePath = str | PathLike[str]
+
+
+class FileError(ModelError, OSError):
+    """The system could not read or write a file."""
+
+
+class LineError(ModelError):
+    """A fault whose line is known."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(f"line {line}: {message}" if line else message)
+
+
+class WordError(ModelError):
+    """A fault at a `word`, by which the enclosing `Passage` finds its line."""
+
+    def __init__(self, message: str, word: str = "") -> None:
+        super().__init__(message)
+        self.word = word
+
+
+@dataclass(slots=True)
+class Passage:
+    """Text that starts on a known line. As a context, it puts the line into errors."""
+
+    line: int
+    text: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ModelError) and not isinstance(error, LineError):
+            word = error.word[:200] if isinstance(error, WordError) else ""
+            found = word and re.search(rf"(?<![\w.]){re.escape(word)}(?![\w.])", self.text)
+            lines_before = self.text.count("\n", 0, found.start()) if found else 0
+            raise LineError(str(error), self.line + lines_before) from None
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    """Put the file's name into whatever goes wrong with it."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror or error}") from None
+    except (EOFError, zlib.error) as error:
+        raise ModelError(f"{path}: the gzip data is damaged: {error}") from None
+    except MemoryError:
+        raise ModelError(f"{path}: the model does not fit in memory") from None
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from None
+
+
+def warn(message: str) -> None:
+    """Say that something was left out or could not be kept."""
+    warnings.warn(message, SumoutWarning, stacklevel=3)
+
+
+def read_text(path: FilePath) -> str:
+    """The text of a file, which may be gzipped, with "\\n" ending each line."""
+    chunks, size = [], 0
+    with open(path, "rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        while chunk := stream.read(1 << 23):
+            size += len(chunk)
+            check_limit(size, MOST_BYTES, "bytes so far, after any unzipping")
+            chunks.append(chunk)
+    text = _decoded(b"".join(chunks))
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decoded(data: bytes) -> str:
+    if data.isascii():  # Nearly always, which spares a slow import.
+        return data.decode()
+    from bs4.dammit import EncodingDetector, UnicodeDammit
+
+    declared = EncodingDetector.find_declared_encoding(data) or "utf-8"
+    encodings = ["utf-8", declared, "windows-1252", "latin-1"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""

@@ -1,0 +1,69 @@
+"""What the writers share: full conditional tables, and identifiers for names."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sumout.formats.draft import Family
+from sumout.formats.source import warn
+from sumout.model.arrays import Floats
+from sumout.model.checks import MOST_AXES
+from sumout.model.errors import ModelError
+from sumout.model.model import Model
+from sumout.model.table import NoisyMax
+
+MOST_EXPANDED_ENTRIES = 5_000_000
+
+_IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.ASCII)
+
+
+def check_directed(model: Model, format_name: str) -> None:
+    if not model.directed:
+        raise ModelError(f"{format_name} cannot hold a Markov network: save it as UAI")
+
+
+def conditional_tables(model: Model, format_name: str) -> list[tuple[Family, Floats]]:
+    """Each variable's family, with its table in full."""
+    check_directed(model, format_name)
+    tables = []
+    for at, table in enumerate(model.tables):
+        *parents, child = (model.variables[each] for each in table.scope)
+        tables.append((Family(table.scope, tuple(parents), child), expanded(model, at)))
+    return tables
+
+
+def expanded(model: Model, position: int) -> Floats:
+    """The entries of a table, also of a noisy-MAX if it is small enough."""
+    table = model.tables[position]
+    if not isinstance(table, NoisyMax):
+        return table.values
+    name, entries = model.variables[position].name, math.prod(model.sizes[at] for at in table.scope)
+    if entries > MOST_EXPANDED_ENTRIES or len(table.scope) > MOST_AXES:
+        raise ModelError(
+            f"the noisy-MAX {name!r} has {len(table.effects):,} parents, too many to write as a "
+            "full table. Only XDSL holds it as it is, if its states are listed from strongest "
+            "to absent and each parent has a state with no effect"
+        )
+    warn(f"the noisy-MAX {name!r} became a full table")
+    first, *steps = table.chain(range(len(table.effects)))
+    values = first.values
+    for step in steps:
+        values = np.tensordot(values, step.values, axes=1)
+    return values
+
+
+def identifiers(names: Sequence[str]) -> list[str]:
+    """Distinct identifiers: each name itself if it is one, or else something like it."""
+    taken, keys = set(names), []
+    for at, name in enumerate(names):
+        key = name
+        if not _IDENTIFIER.fullmatch(name):
+            key = re.sub(r"\W", "_", name, flags=re.ASCII)
+            key = key if key[:1].isalpha() else f"x{key}"
+            while key in taken:
+                key += f"_{at}"
+            taken.add(key)
+        keys.append(key)
+    return keys

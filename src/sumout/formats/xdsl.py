@@ -1,0 +1,159 @@
+"""GeNIe's XDSL format, the only one that holds a noisy-MAX as it is."""
+
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from sumout.formats import xml_tree
+from sumout.formats.draft import Draft, Family, level_names, state_position, unsupported
+from sumout.formats.numbers import whole, written_rows
+from sumout.formats.source import warn
+from sumout.formats.writing import check_directed, expanded, identifiers
+from sumout.formats.xml_tree import Element
+from sumout.model.model import Model
+from sumout.model.table import NoisyMax, Table
+
+# GeNIe needs identifiers, and parents before children. Properties keep what that would lose.
+_TRUE_NAME, _TRUE_STATE, _TRUE_POSITION = "sumout_name", "sumout_state_", "sumout_position"
+
+
+def parse(text: str) -> Model:
+    root = xml_tree.parse(text, root="smile")
+    draft = Draft(root.attributes.get("id", ""))
+    nodes = sorted(root.one("nodes").children, key=_true_position)
+    temporal = [node for part in root.all("dynamic") for node in part.children]
+    for node in temporal + nodes:
+        with node:
+            if temporal or node.attributes.get("dynamic", "contemporal") != "contemporal":
+                raise unsupported(_key(node), "temporal")
+            if node.tag not in ("cpt", "deterministic", "noisymax"):
+                raise unsupported(_key(node), node.tag)
+            _declare(draft, node)
+    for node in nodes:
+        with node:
+            draft.define(_table(node, draft.family(_key(node), node.words("parents"))), node.line)
+    _keep_first_case(draft, root, nodes)
+    return draft.model()
+
+
+def _key(element: Element) -> str:
+    return element.attributes.get("id", "")
+
+
+def _properties(node: Element) -> dict[str, str]:
+    return {_key(each): unquote(each.text) for each in node.all("property")}
+
+
+def _true_position(node: Element) -> float:
+    with node:
+        position = _properties(node).get(_TRUE_POSITION)
+        return whole(position) if position else np.inf
+
+
+def _state_keys(node: Element) -> dict[str, int]:
+    return {_key(state): at for at, state in enumerate(node.all("state"))}
+
+
+def _declare(draft: Draft, node: Element) -> None:
+    kept = _properties(node)
+    keys = list(map(_key, node.all("state")))
+    if not any(keys):
+        levels = level_names(node.words("intervals"), intervals=True) or node.words("pointvalues")
+        keys = levels if len(levels) == len(keys) else list(map(str, range(len(keys))))
+    states = [kept.get(_TRUE_STATE + key, key) for key in keys]
+    draft.declare(_key(node), states, node.line, kept.get(_TRUE_NAME))
+
+
+def _table(node: Element, family: Family) -> Table | NoisyMax:
+    if node.tag == "cpt":
+        return Table(family.scope, node.one("probabilities").numbers())
+    if node.tag == "noisymax":
+        return _noisy_max(node, family)
+    keys, outcomes = _state_keys(node), node.one("resultingstates").text.split()
+    return family.deterministic([state_position(family.child, keys, each) for each in outcomes])
+
+
+def _noisy_max(node: Element, family: Family) -> NoisyMax:
+    """Each parent has a row for each state, in the order of `strengths`; the leak's is last."""
+    size, count = family.child.size, sum(parent.size for parent in family.parents)
+    parameters = node.one("parameters").numbers()
+    if parameters.size != (count + 1) * size:
+        raise family.fault(f"needs {(count + 1) * size} parameters, but has {parameters.size}")
+    rows, strengths = parameters.reshape(-1, size), list(map(whole, node.words("strengths")))
+    if strengths and len(strengths) != count:
+        raise family.fault(f"needs {count} strengths, but has {len(strengths)}")
+    effects, start = [], 0
+    for parent in family.parents:
+        end = start + parent.size
+        order = strengths[start:end] or list(range(parent.size))
+        if sorted(order) != list(range(parent.size)):
+            raise family.fault(f"needs each state of {parent.name!r} once among its strengths")
+        effects.append(rows[start:end][np.argsort(order)])
+        start = end
+    return NoisyMax(family.scope, tuple(effects), rows[-1], tuple(reversed(range(size))))
+
+
+def _keep_first_case(draft: Draft, root: Element, nodes: list[Element]) -> None:
+    cases = [case.all("evidence") for part in root.all("cases") for case in part.all("case")]
+    first, *others = [case for case in cases if case] or [[]]
+    for finding in first:
+        at, state = (
+            draft.positions.get(finding.attributes.get("node", "")),
+            finding.attributes.get("state"),
+        )
+        if at is None or state not in (keys := _state_keys(nodes[at])):
+            warn(f"line {finding.line}: a stored finding names no state, and was left out")
+        else:
+            draft.findings[draft.variables[at].name] = draft.variables[at].states[keys[state]]
+    if others:
+        warn(f"of the {len(others) + 1} cases in the file, only the first was kept")
+
+
+def lines(model: Model) -> Iterator[str]:
+    check_directed(model, "XDSL")
+    keys = identifiers([variable.name for variable in model.variables])
+    parents = {at: model.parents(at) for at in range(len(keys))}
+    in_order = all(parent < child for child, some in parents.items() for parent in some)
+    [network] = identifiers([model.name or "unknown"])
+    yield f'{xml_tree.DECLARATION}\n<smile version="1.0" id="{network}">\n  <nodes>'
+    for at in parents if in_order else TopologicalSorter(parents).static_order():
+        variable = model.variables[at]
+        states = identifiers(variable.states)
+        kept = {
+            _TRUE_STATE + key: name
+            for key, name in zip(states, variable.states, strict=True)
+            if key != name
+        }
+        kept |= {} if keys[at] == variable.name else {_TRUE_NAME: variable.name}
+        kept |= {} if in_order else {_TRUE_POSITION: str(at)}
+        tag, contents = _contents(model, at)
+        yield f'    <{tag} id="{keys[at]}">'
+        yield from (f'      <state id="{state}" />' for state in states)
+        yield from (f'      <property id="{key}">{quote(kept[key])}</property>' for key in kept)
+        for name, words in {"parents": [keys[each] for each in parents[at]], **contents}.items():
+            if words:
+                yield f"      <{name}>{' '.join(words)}</{name}>"
+        yield f"    </{tag}>"
+    yield "  </nodes>\n</smile>"
+
+
+def _contents(model: Model, child: int) -> tuple[str, dict[str, list[str]]]:
+    """The tag of a node, and the words in its elements."""
+    table = model.tables[child]
+    if not (isinstance(table, NoisyMax) and _fits_genie(table)):
+        return "cpt", {"probabilities": written_rows(expanded(model, child))}
+    orders = [np.argsort(~effect[:, :-1].any(axis=1), kind="stable") for effect in table.effects]
+    rows = [effect[order] for effect, order in zip(table.effects, orders, strict=True)]
+    strengths = [str(state) for order in orders for state in order]
+    return "noisymax", {
+        "strengths": strengths,
+        "parameters": written_rows(np.vstack([*rows, table.leak])),
+    }
+
+
+def _fits_genie(table: NoisyMax) -> bool:
+    """Whether the states run from strongest to absent, and each parent has an inactive state."""
+    descending = table.ranking == tuple(reversed(range(len(table.ranking))))
+    return descending and not any(effect[:, :-1].any(axis=1).all() for effect in table.effects)
