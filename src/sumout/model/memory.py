@@ -1,5 +1,6 @@
 """Amounts of memory: as users write them, and as the machine allows."""
 
+import os
 import re
 import sys
 from functools import cache
@@ -32,10 +33,12 @@ def bytes_text(count: float) -> str:
 @cache
 def default_memory() -> int:
     """Half of what the machine, the container and the process's own limits allow."""
-    import psutil
+    if sys.platform == "win32":
+        import psutil
 
-    limits = [psutil.virtual_memory().total, *_container_limits(), *_process_limits()]
-    return int(min(limits) * _SAFE_SHARE)
+        return int(psutil.virtual_memory().total * _SAFE_SHARE)
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return int(min([installed, *_container_limits(), *_process_limits()]) * _SAFE_SHARE)
 
 
 def _container_limits(
@@ -57,12 +60,9 @@ def _container_limits(
 
 def _process_limits() -> list[int]:
     """What is left under `ulimit -v` and `ulimit -d`."""
-    if sys.platform == "win32":
-        return []
     import resource
 
-    import psutil
-
-    used = psutil.Process().memory_info().vms
+    pages = Path("/proc/self/statm")
+    used = int(pages.read_text().split()[0]) * resource.getpagesize() if pages.exists() else 0
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return [max(limit - used, limit // 8) for limit in limits if limit != resource.RLIM_INFINITY]

@@ -1,9 +1,10 @@
 """A network's variables and tables, with no evidence and no settings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import accumulate
+from types import MappingProxyType
 from typing import Any, cast
 
 from sumout.model.arrays import Scope
@@ -32,6 +33,10 @@ class Model:
     @cached_property
     def sizes(self) -> tuple[int, ...]:
         return tuple(len(variable.states) for variable in self.variables)
+
+    @cached_property
+    def states(self) -> Mapping[str, tuple[str, ...]]:
+        return MappingProxyType({variable.name: variable.states for variable in self.variables})
 
     @cached_property
     def offsets(self) -> tuple[int, ...]:

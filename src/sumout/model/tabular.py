@@ -56,6 +56,10 @@ class Tabular:
     def _rows(self) -> Iterable[Row]:
         raise NotImplementedError
 
+    def as_table(self) -> tuple[Sequence[str], Iterable[Row]]:
+        """The header, and every row."""
+        return self._header(), self._rows()
+
     def _first_rows(self) -> list[Row]:
         rows = list(islice(self._rows(), _ROWS_IN_REPR + 1))
         if len(rows) > _ROWS_IN_REPR:

@@ -51,7 +51,9 @@ class Watch:
             from rich.console import Console
             from rich.progress import Progress
 
-            self._bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._bar = Progress(
+                console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
             self._task = self._bar.add_task(self._label, total=None)
             self._bar.start()
             self._shown = True

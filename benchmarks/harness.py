@@ -1,0 +1,120 @@
+"""What the benchmarks share: the corpus, timing, evidence and tables."""
+
+import argparse
+import itertools
+import os
+import sys
+import time
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import numpy as np
+
+import sumout
+
+SMALL = ["asia", "child", "alarm", "insurance", "hailfinder", "hepar2", "win95pts"]
+LARGE = [
+    "water",
+    "andes",
+    "pigs",
+    "pathfinder",
+    "mildew",
+    "diabetes",
+    "munin2",
+    "munin3",
+    "munin4",
+    "munin",
+    "barley",
+]
+
+
+def shared():
+    """The folder that holds corpus/ and answers/."""
+    return Path(
+        os.environ.get("SUMOUT_CORPUS")
+        or sys.exit("set SUMOUT_CORPUS to the folder that holds corpus/")
+    )
+
+
+def bnlearn(name):
+    return shared() / "corpus" / "bnlearn" / f"{name}.bif.gz"
+
+
+def chosen(default, description=None):
+    """The names given on the command line, or else the default ones."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", default=default)
+    return parser.parse_args().names
+
+
+def timed(function, *arguments):
+    """The seconds that one call takes, and its result."""
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+def per_call(function, inputs, seconds=0.5, fewest=3):
+    """The median over batches of the mean seconds a call, cycling through the inputs."""
+    inputs = itertools.cycle(inputs)
+    first, _ = timed(function, next(inputs))
+    batch = max(1, min(2000, int(seconds / 10 / first)))
+    means, end = [], time.perf_counter() + seconds
+    while len(means) < fewest or time.perf_counter() < end:
+        arguments = list(itertools.islice(inputs, batch))
+        start = time.perf_counter()
+        for argument in arguments:
+            function(argument)
+        means.append((time.perf_counter() - start) / batch)
+    return median(means)
+
+
+def leaves(network):
+    parents = {parent for name in network.variables for parent in network.parents(name)}
+    return [name for name in network.variables if name not in parents]
+
+
+def leaf_evidence(network, count, seed=0):
+    """Possible findings: each time a new choice of leaves, up to a fifth of the variables."""
+    random, childless = np.random.default_rng(seed), leaves(network)
+    observed = max(1, min(len(childless), len(network.variables) // 5))
+    samples = sumout.Network(network.model).sample(count, seed=seed)
+    columns = {name: samples[name] for name in childless}
+    return [
+        {name: columns[name][row] for name in random.permutation(childless)[:observed].tolist()}
+        for row in range(count)
+    ]
+
+
+def duration(seconds):
+    if seconds is None:
+        return "–"
+    for unit, length in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)):
+        if seconds >= length * 0.9995 or unit == "ns":
+            return f"{seconds / length:.3g} {unit}"
+    raise AssertionError
+
+
+class Table:
+    """Prints a Markdown table row by row, and the geometric mean of its ratios."""
+
+    def __init__(self, title, *header):
+        self.ratios = []
+        print(f"\n### {title}\n")
+        self.row(*header)
+        print("|" + " --- |" * len(header))
+
+    def row(self, *cells):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+    def ratio(self, theirs, ours):
+        if theirs is None or ours is None:
+            return "–"
+        self.ratios.append(theirs / ours)
+        return f"{theirs / ours:,.0f}×" if theirs > 20 * ours else f"{theirs / ours:.2f}×"
+
+    def summary(self):
+        if self.ratios:
+            print(
+                f"\nGeometric mean {geometric_mean(self.ratios):.4g}×, lowest {min(self.ratios):.3g}×."
+            )

@@ -1,0 +1,3 @@
+from sumout.cli import main
+
+main()

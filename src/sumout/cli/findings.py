@@ -1,0 +1,54 @@
+"""Findings as they are typed on the command line. A name that matches exactly always wins."""
+
+import re
+from collections.abc import Callable
+
+from sumout.model.errors import EvidenceError
+from sumout.model.findings import jeffrey, likelihood, none_of, one_of
+from sumout.model.model import Model
+
+_SIGN = re.compile("!=|=|~")
+
+
+def parse_finding(model: Model, text: str) -> dict[str, object]:
+    signs = list(_SIGN.finditer(text))
+    if not signs:
+        raise EvidenceError(f"write a finding as VARIABLE=STATE, not {text!r}")
+    known = (sign for sign in signs if text[: sign.start()].strip() in model.positions)
+    sign = next(known, signs[0])
+    name, value = text[: sign.start()].strip(), text[sign.end() :]
+    states = model.variables[model.index(name)].states
+    items = (
+        [value]
+        if value in states
+        else _items(value, lambda item: item in states or item.rpartition(":")[0] in states)
+    )
+    if sign[0] == "!=":
+        return {name: none_of(*items)}
+    if sign[0] == "~":
+        return {name: jeffrey(_weights(text, items))}
+    if any(":" in item and item not in states for item in items):
+        return {name: likelihood(_weights(text, items))}
+    return {name: items[0] if len(items) == 1 else one_of(*items)}
+
+
+def _items(value: str, is_known: Callable[[str], bool]) -> list[str]:
+    """Split at commas, except those inside a state's name."""
+    pieces, items = value.split(","), []
+    while pieces:
+        lengths = range(1, len(pieces) + 1)
+        length = next((n for n in lengths if is_known(",".join(pieces[:n]).strip())), 1)
+        items.append(",".join(pieces[:length]).strip())
+        del pieces[:length]
+    return items
+
+
+def _weights(text: str, items: list[str]) -> dict[str, float]:
+    pairs = [item.rpartition(":") for item in items]
+    try:
+        weights = {state.strip(): float(number) for state, _, number in pairs}
+    except ValueError:
+        weights = {}
+    if len(weights) < len(items) or "" in weights:
+        raise EvidenceError(f"in {text!r}, give each state once with a number, as in a:4,b:1")
+    return weights

@@ -1,0 +1,1 @@
+"""Turn a plan into a program, and run it."""

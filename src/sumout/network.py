@@ -1,0 +1,244 @@
+"""The class that users hold."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import islice
+from numbers import Integral
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from sumout.engine.cache import Cache
+from sumout.model.arrays import Scope
+from sumout.model.errors import ImpossibleEvidenceError, QueryError, listing
+from sumout.model.evidence import Evidence
+from sumout.model.factor import Factor
+from sumout.model.model import Model
+from sumout.model.results import Distribution, Explanation, Marginals, Samples
+from sumout.model.settings import ENGINE, Settings
+from sumout.model.solver import Solver
+from sumout.planning.plan import Plan
+from sumout.queries.clash import clash
+from sumout.queries.explanations import explanations
+from sumout.queries.forecast import forecast
+from sumout.queries.intervention import intervened
+from sumout.queries.jeffrey import as_likelihood
+from sumout.queries.probability import log_probability
+from sumout.queries.solver import EngineSolver
+
+if TYPE_CHECKING:
+    from sumout.textbook import Trace
+
+Names = str | int | Iterable[str | int]
+Findings = Mapping[Any, Any]
+Result = TypeVar("Result")
+
+
+class Network:
+    """A Bayesian or Markov network, with any evidence and settings. It never changes."""
+
+    __slots__ = ("_engine", "_solver", "evidence", "model")
+
+    def __init__(
+        self,
+        model: Model,
+        evidence: Evidence = Evidence(),  # noqa: B008 (immutable)
+        settings: Settings = Settings(),  # noqa: B008
+        cache: Cache | None = None,
+    ) -> None:
+        self.model, self.evidence = model, evidence
+        self._engine = EngineSolver(model, settings, cache or Cache())
+        self._solver: Solver = self._engine
+        if settings.method != ENGINE:
+            from sumout import textbook
+
+            self._solver = textbook.solver(model, settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.model, self.evidence, self.settings.plain())
+
+    def __repr__(self) -> str:
+        kind = "Bayesian" if self.model.directed else "Markov"
+        name = f" {self.model.name!r}" if self.model.name else ""
+        given = f", given {self.findings}" if self.evidence else ""
+        return f"<{kind} network{name} of {len(self.model.variables):,} variables{given}>"
+
+    # What the network is
+
+    @property
+    def variables(self) -> Mapping[str, tuple[str, ...]]:
+        """The names of each variable's states, in the file's order."""
+        return self.model.states
+
+    @property
+    def findings(self) -> dict[str, object]:
+        """The evidence by variable; of several findings on one, the last."""
+        found = self.evidence.findings(self.model)
+        return {self.model.variables[variable].name: finding for variable, finding in found}
+
+    @property
+    def stored_findings(self) -> dict[str, object]:
+        """The findings that the file held. They apply only if you pass them to `given`."""
+        return dict(self.model.stored_findings)
+
+    @property
+    def settings(self) -> Settings:
+        return self._engine.settings
+
+    def parents(self, variable: str) -> tuple[str, ...]:
+        parents = self.model.parents(self.model.index(variable))
+        return tuple(self.model.variables[parent].name for parent in parents)
+
+    # Other networks
+
+    def given(self, findings: Findings) -> Network:
+        """This network with more evidence: a state, `one_of`, `none_of`, `likelihood` or `jeffrey`."""
+        return self._with(self.evidence.plus(self.model, findings))
+
+    def without(self, *variables: Names) -> Network:
+        """This network with the findings on these variables retracted."""
+        retracted = {variable for names in variables for variable in self.model.scope(names)}
+        return self._with(self.evidence.without(self.model, retracted))
+
+    def do(self, states: Findings) -> Network:
+        """The network after an intervention that sets variables to states."""
+        return Network(intervened(self.model, self.evidence, states), settings=self.settings)
+
+    def using(self, **settings: Any) -> Network:
+        """This network under other settings; None restores a default.
+
+        They are `method`, `order`, `memory`, `time_limit`, `workers`, `executor`, `device` and
+        `progress`.
+        """
+        changed = self.settings.changed(**settings)
+        return Network(self.model, self.evidence, changed, self._engine.cache)
+
+    def compile(self) -> Network:
+        """Prepare now for many queries, on this network and on all that derive from it."""
+        self._engine.compile()
+        return self
+
+    # Queries
+
+    @property
+    def log_evidence(self) -> float:
+        """ln P(e) or, of a Markov network, ln Z(e). It is -inf if the evidence is impossible."""
+        return self._ask(self._solver.log_evidence)
+
+    def marginal(self, variable: str | int) -> Distribution:
+        """The posterior of one variable."""
+        at = self.model.index(variable)
+        return Distribution(self.model.variables[at], self._ask(self._solver.marginals, (at,)))
+
+    def marginals(self, variables: Names | None = None) -> Marginals:
+        """The posterior of each of these variables, or of all."""
+        targets = None if variables is None else self.model.scope(variables)
+        return Marginals(self.model, targets, self._ask(self._solver.marginals, targets))
+
+    def joint(self, variables: Names) -> Factor:
+        """The joint posterior of any variables, with its axes in the order given."""
+        return self._ask(self._solver.joint, self.model.scope(variables))
+
+    def probability(self, event: Findings) -> float:
+        """P(event | evidence). The event names states, or sets of them."""
+        return math.exp(self.log_probability(event))
+
+    def log_probability(self, event: Findings) -> float:
+        """ln P(event | evidence), also where the probability is too small for a float."""
+        return self._ask(partial(log_probability, self.model, self._solver), event)
+
+    def mpe(self) -> Explanation:
+        """The most probable states of all unobserved variables together."""
+        return self.explanations(1)[0]
+
+    def map(self, variables: Names) -> Explanation:
+        """The most probable states of these variables together, the others summed out."""
+        return self.explanations(1, variables)[0]
+
+    def explanations(self, count: int, variables: Names | None = None) -> list[Explanation]:
+        """The `count` best explanations in order, or all that are possible if they are fewer."""
+        _require_count(count)
+        scope = self._scope(variables)
+        return self._ask(
+            lambda known: list(islice(explanations(self.model, self._solver, known, scope), count))
+        )
+
+    def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Samples:
+        """Independent, exact samples from the posterior."""
+        _require_count(count)
+        return Samples(
+            self.model, self._ask(self._solver.sample, count, np.random.default_rng(seed))
+        )
+
+    def plan(self, task: str = "marginals", variables: Names | None = None) -> Plan:
+        """The engine's forecast for "marginals", "evidence", "joint", "mpe", "map" or "sample"."""
+        return self._ask(partial(forecast, self._engine), task, self._scope(variables))
+
+    def trace(self, task: str = "marginals", variables: Names | None = None) -> Trace:
+        """The steps of the chosen textbook method, or else of variable elimination."""
+        from sumout import textbook
+
+        settings = self.settings
+        if settings.method == ENGINE:
+            settings = settings.changed(method="variable-elimination")
+        return self._ask(
+            partial(textbook.trace, self.model), settings, task, self._scope(variables)
+        )
+
+    # Files and other libraries
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the network in the format that the extension names, gzipped if .gz follows."""
+        from sumout.formats import write
+
+        write(self._bare_model(), path)
+
+    def _bare_model(self) -> Model:
+        if self.evidence:
+            raise QueryError(
+                f"the findings on {listing(self.findings)} would be lost: "
+                "retract them first, with net.without(net.findings)"
+            )
+        return self.model
+
+    def _with(self, evidence: Evidence) -> Network:
+        network = object.__new__(Network)
+        network.model, network.evidence = self.model, evidence
+        network._engine, network._solver = self._engine, self._solver
+        return network
+
+    def _scope(self, variables: Names | None) -> Scope | None:
+        return None if variables is None else self.model.scope(variables)
+
+    def _ask(self, query: Callable[..., Result], *arguments: object) -> Result:
+        """Call a query with the evidence, and explain it if that is impossible."""
+        evidence = self.evidence
+        if evidence.stated:
+            evidence = as_likelihood(self.model, self._solver, evidence)
+        try:
+            return query(evidence, *arguments)
+        except ImpossibleEvidenceError:
+            raise clash(self.model, self._solver, evidence) from None
+
+
+def _require_count(count: int) -> None:
+    if not isinstance(count, Integral) or count < 0:
+        raise QueryError(f"the count must be a whole number, 0 or more, not {count!r}")
+
+
+def load(path: str | PathLike[str]) -> Network:
+    """Read a network from a file in any supported format, gzipped or not."""
+    from sumout.formats import read
+
+    return Network(read(path))
+
+
+def example(name: str) -> Network:
+    """A built-in network: "asia", "burglary", "cancer" or "sprinkler"."""
+    from sumout.formats import examples
+
+    return Network(examples.example(name))

@@ -1,0 +1,29 @@
+"""Pearl's do: cut a variable from its parents, and set it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sumout.model.arrays import frozen
+from sumout.model.errors import QueryError
+from sumout.model.evidence import Evidence
+from sumout.model.model import Model
+from sumout.model.table import Table
+
+
+def intervened(model: Model, evidence: Evidence, states: Mapping[Any, object]) -> Model:
+    if not model.directed:
+        raise QueryError("do() needs a Bayesian network: a Markov network has no causes to cut")
+    if evidence:
+        raise QueryError(
+            "do() on a network with evidence would be a counterfactual, which the tables do not "
+            "determine. Intervene first and then observe: net.do(...).given(...)"
+        )
+    tables = list(model.tables)
+    for name, state in states.items():
+        at = model.index(name)
+        variable = model.variables[at]
+        tables[at] = Table((at,), frozen(np.arange(variable.size) == variable.index(state)))
+    return replace(model, tables=tuple(tables))

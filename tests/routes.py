@@ -1,0 +1,75 @@
+"""Ways of making a network take each of the engine's routes."""
+
+import contextlib
+import math
+from unittest import mock
+
+import array_api_strict
+
+from sumout import Network
+from sumout.engine import assemble, decode, dense, engine
+from sumout.planning import slicing
+
+
+def _insisting(model, **settings):
+    """A network that compiles a program for every query, however small."""
+    network = Network(model).using(**settings)
+    earned = network._engine.earned
+    network._engine.earned = lambda key, request, insist=True: earned(key, request, insist)
+    return network
+
+
+@contextlib.contextmanager
+def routed(model, route):
+    """The network of a model, whose queries in this context go by the named route."""
+    with contextlib.ExitStack() as stack:
+
+        def patch(module, name, value):
+            stack.enter_context(mock.patch.object(module, name, value))
+
+        if not route.startswith("compiled"):
+            patch(engine, "_SECONDS_TO_COMPILE_A_TABLE", math.inf)
+        if route == "log-space":
+            patch(dense, "LOWEST_FLOOR", math.inf)
+            patch(decode, "LOWEST_FLOOR", math.inf)
+        if route == "pieces":
+            patch(dense, "_PRODUCTS_PER_PIECE", 8)
+            patch(dense, "_WORTH_LOADING_NUMBA", 8)
+            patch(dense, "_PRODUCTS_PER_BLOCK", 4)
+        if route in ("compiled-dense", "compiled-mixed"):
+            patch(
+                assemble,
+                "_dense_seconds",
+                lambda _, step, products: -1 if route == "compiled-dense" or step.result % 2 else 1,
+            )
+        if route == "sliced":
+            patch(slicing, "_COMFORTABLE_BYTES", 0)
+            patch(slicing, "_FREE_OVERHEAD", 3.5)
+            patch(slicing, "_best_cut", _at_most_three(slicing._best_cut))
+        if route.startswith("compiled"):
+            yield _insisting(model)
+        elif route == "other-arrays":
+            yield Network(model).using(device=array_api_strict)
+        else:
+            yield Network(model)
+
+
+def _at_most_three(best_cut):
+    def cut(schedule):
+        problem = schedule.tree.problem
+        fixed = {each for scope in problem.scopes for each in scope if problem.sizes[each] == 1}
+        return best_cut(schedule) if len(fixed) < 3 else None
+
+    return cut
+
+
+ROUTES = [
+    "direct",
+    "log-space",
+    "pieces",
+    "sliced",
+    "other-arrays",
+    "compiled",
+    "compiled-dense",
+    "compiled-mixed",
+]
