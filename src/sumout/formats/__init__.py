@@ -5,13 +5,12 @@ A format's module has `parse(text)`, and `lines(model)` if it can be written.
 
 import gzip
 import re
-import warnings
 from importlib import import_module
 from pathlib import Path
 
 from sumout.formats.atomic import replacing
 from sumout.formats.source import FilePath, naming, read_text, warn
-from sumout.model.errors import ModelError, SumoutWarning, listing
+from sumout.model.errors import ModelError, listing
 from sumout.model.model import Model
 
 _WRITTEN = {

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain, pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -194,4 +194,4 @@ def level_names(levels: Sequence[str], intervals: bool) -> list[str]:
     """Names for states that a file gives only as numbers: their values, or their intervals."""
     if not intervals:
         return list(levels)
-    return [f"{low} to {high}" for low, high in zip(levels, levels[1:], strict=False)]
+    return [f"{low} to {high}" for low, high in pairwise(levels)]

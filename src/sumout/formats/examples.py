@@ -10,7 +10,7 @@ from sumout.model.variable import Variable
 
 # Every variable has two states. A family is "child parent...", with the probability of the
 # first state in each row; the last parent changes fastest.
-_NETWORKS = {
+_NETWORKS: dict[str, tuple[tuple[str, str], dict[str, list[float]]]] = {
     "asia": (  # Lauritzen and Spiegelhalter, 1988
         ("yes", "no"),
         {
@@ -68,6 +68,6 @@ def example(name: str) -> Model:
     tables = []
     for family, chances in families.items():
         child, *parents = map(names.index, family.split())
-        rows = [(chance, round(1 - chance, 3)) for chance in np.ravel(chances).tolist()]
+        rows = [(chance, round(1 - chance, 3)) for chance in chances]
         tables.append(Table((*parents, child), np.ravel(rows)))
     return checked_model([Variable(each, states) for each in names], tables, True, name)

@@ -29,6 +29,7 @@ def numbers(words: Sequence[str]) -> Floats:
     return np.fromiter(map(number, words), np.float64, len(words))
 
 
+@lru_cache(maxsize=1 << 10)
 def whole(word: str) -> int:
     """A count or a position."""
     if not word.isdecimal() or len(word) > 18:

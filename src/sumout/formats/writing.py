@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
 from sumout.formats.draft import Family
 from sumout.formats.source import warn
-from sumout.model.arrays import Floats
+from sumout.model.arrays import Floats, Scope
 from sumout.model.checks import MOST_AXES
-from sumout.model.errors import ModelError
+from sumout.model.errors import ModelError, QueryError, listing
 from sumout.model.model import Model
 from sumout.model.table import NoisyMax
 
@@ -67,3 +69,31 @@ def identifiers(names: Sequence[str]) -> list[str]:
             taken.add(key)
         keys.append(key)
     return keys
+
+
+def covering_factors(model: Model) -> list[tuple[Scope, Floats]]:
+    """A Markov network's factors as other libraries need them: with scopes that differ, none
+    of them empty, which together hold every variable."""
+    merged: dict[Scope, Floats] = {}
+    for table in model.plain_tables:
+        scope = tuple(sorted(table.scope)) or (0,)
+        values = table.values.transpose(np.argsort(table.scope).tolist())
+        try:
+            with np.errstate(over="raise", under="raise"):
+                merged[scope] = values * merged.get(
+                    scope, np.ones([model.sizes[at] for at in scope])
+                )
+        except FloatingPointError:
+            names = listing(model.variables[at].name for at in scope)
+            raise ModelError(f"the product of the factors over {names} fits no float") from None
+    lone = set(range(len(model.variables))).difference(*merged)
+    return [*merged.items(), *(((at,), np.ones(model.sizes[at])) for at in sorted(lone))]
+
+
+def peer(module: str) -> ModuleType:
+    """Import a part of another library, which sumout does not depend on."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise QueryError(f"this needs {package}: run pip install {package}") from error

@@ -1,0 +1,108 @@
+"""The public ways to make a network without a file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sumout.formats import pgmpy_objects, pyagrum_objects
+from sumout.formats.draft import Draft
+from sumout.formats.written_tables import Gate, WrittenTable, conditional_table, factor_values
+from sumout.model.checks import checked_model
+from sumout.model.errors import ModelError, suggestion
+from sumout.model.factor import Factor
+from sumout.model.table import Table
+from sumout.network import Network
+
+Names = str | int | Iterable[str | int]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A variable with its conditional table, not yet checked against its parents."""
+
+    name: str
+    states: tuple[object, ...]
+    table: WrittenTable
+    parents: tuple[str, ...]
+
+
+def node(name: str, states: Iterable[object], table: WrittenTable, parents: Names = ()) -> Node:
+    """A variable for `bayesian`. Its table is one of these:
+
+    - a row, if it has no parents: a list in the order of the states, or `{state: probability}`;
+    - `{parents' states: row}`, where the key `...` gives the row for all other combinations;
+    - an array with an axis for each parent, and last for the variable, or a `Factor`;
+    - a function from the parents' states to the variable's state;
+    - `noisy_or(...)` or `noisy_max(...)`, which name the parents themselves.
+    """
+    names = _names(parents) or (table.parents if isinstance(table, Gate) else ())
+    return Node(str(name), _states(name, states), table, names)
+
+
+def bayesian(*nodes: Node | Iterable[Node], name: str = "") -> Network:
+    """A Bayesian network of these nodes, or lists of nodes, in any order."""
+    listed = [each for some in nodes for each in (some if isinstance(some, Iterable) else [some])]
+    draft = Draft(name)
+    for each in listed:
+        if not isinstance(each, Node):
+            raise ModelError(f"a network is made of sumout.node(...) values, not of {each!r}")
+        draft.declare(each.name, list(map(str, each.states)))
+    for each in listed:
+        family = draft.family(each.name, each.parents)
+        labels = [listed[parent].states for parent in family.scope[:-1]]
+        draft.define(conditional_table(family, each.table, labels))
+    return Network(draft.model())
+
+
+def markov(
+    states: Mapping[Any, Iterable[object]],
+    factors: Mapping[Any, Any] | Iterable[Factor | tuple[Names, Any]],
+    name: str = "",
+) -> Network:
+    """A Markov network over the variables in `states`.
+
+    `factors` is `{scope: table}`, or a list of `(scope, table)` pairs and `Factor`s. A table is an
+    array with an axis for each variable of its scope, or `{states: weight}`.
+    """
+    if not isinstance(states, Mapping):
+        raise ModelError("the first argument must map each variable to its states")
+    draft, tables = Draft(), []
+    for variable, labels in states.items():
+        draft.declare(str(variable), list(map(str, _states(variable, labels))))
+    for factor in factors.items() if isinstance(factors, Mapping) else factors:
+        pair = (factor.scope, factor) if isinstance(factor, Factor) else factor
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ModelError(f"a factor is a Factor or a pair (scope, table), not {factor!r}")
+        names, table = pair
+        scope = tuple(_position(draft, variable) for variable in _names(names))
+        tables.append(Table(scope, factor_values([draft.variables[at] for at in scope], table)))
+    return Network(checked_model(draft.variables, tables, directed=False, name=name))
+
+
+def from_pgmpy(network: Any) -> Network:
+    """The same network as a discrete Bayesian network, Markov network or factor graph of pgmpy."""
+    return Network(pgmpy_objects.from_pgmpy(network))
+
+
+def from_pyagrum(network: Any) -> Network:
+    """The same network as a `BayesNet` or a `MarkovRandomField` of pyAgrum."""
+    return Network(pyagrum_objects.from_pyagrum(network))
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    if isinstance(names, set | frozenset):
+        raise ModelError(f"the order of variables matters, so give a list and not the set {names}")
+    return (str(names),) if isinstance(names, str | int) else tuple(map(str, names))
+
+
+def _states(name: object, states: Iterable[object]) -> tuple[object, ...]:
+    if isinstance(states, str | set | frozenset) or not isinstance(states, Iterable):
+        raise ModelError(f"the states of {name!r} must be a list of names, not {states!r}")
+    return tuple(states)
+
+
+def _position(draft: Draft, name: str) -> int:
+    if name not in draft.positions:
+        advice = suggestion(name, draft.positions)
+        raise ModelError(f"a factor names an unknown variable {name!r}: {advice}")
+    return draft.positions[name]

@@ -1,0 +1,185 @@
+"""Tables as users write them in Python: by state names, as arrays, or as functions."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sumout.formats.draft import Family
+from sumout.model.arrays import Floats
+from sumout.model.checks import checked_model, row_name
+from sumout.model.errors import EvidenceError, ModelError, QueryError, listing
+from sumout.model.factor import Factor
+from sumout.model.model import Model
+from sumout.model.table import NoisyMax, Table
+from sumout.model.variable import Variable
+
+Row = Mapping[Any, float] | ArrayLike
+
+
+class Gate:
+    """A table in compact form, which names its own parents."""
+
+    parents: tuple[str, ...]
+
+    def table(self, family: Family) -> NoisyMax:
+        raise NotImplementedError
+
+
+WrittenTable = Mapping[Any, Any] | ArrayLike | Factor | Gate | Callable[..., object]
+
+
+def conditional_table(
+    family: Family, written: WrittenTable, labels: Sequence[Sequence[object]]
+) -> Table | NoisyMax:
+    """The table of a family. A function is called with the `labels` of each parent's states."""
+    variables = (*family.parents, family.child)
+    title = f"the table of {family.child.name!r}"
+    if isinstance(written, Gate):
+        return written.table(family)
+    if callable(written):
+        rows = zip(range(family.row_count()), product(*labels), strict=True)
+        return family.deterministic([_outcome(family, at, written(*row)) for at, row in rows])
+    if not isinstance(written, Mapping):
+        return Table(family.scope, array_over(variables, written, title))
+    if not family.parents:
+        return Table(family.scope, row_of(family.child, written, title))
+    by_states, default = {}, None
+    for key, row in written.items():
+        if key is ...:
+            default = row_of(family.child, row, f"the default row in {title}").tolist()
+            continue
+        states = _states(family.parents, key, title)
+        if states in by_states:
+            raise family.fault(f"has more than one row for {states}")
+        by_states[states] = row_of(family.child, row, f"the row for {key!r} in {title}").tolist()
+    return family.assembled(by_states, default)
+
+
+def factor_values(variables: Sequence[Variable], written: Any) -> Floats:
+    """A Markov factor from an array, a `Factor`, or a weight for each combination of states."""
+    title = f"the factor over {listing(variable.name for variable in variables)}"
+    if not isinstance(written, Mapping):
+        return array_over(variables, written, title)
+    weights = {_states(variables, key, title): weight for key, weight in written.items()}
+    if len(weights) < len(written):
+        raise ModelError(f"{title} gives one entry twice")
+    entries: list[object] = []
+    for states in product(*(variable.states for variable in variables)):
+        if states not in weights:
+            raise ModelError(f"{title} has no entry{row_name(variables, len(entries))}")
+        entries.append(weights[states])
+    return _array(entries, (len(entries),), title, "a single number for each entry")
+
+
+def array_over(variables: Sequence[Variable], written: Any, title: str) -> Floats:
+    """An array with an axis for each variable. A `Factor` is matched by its names."""
+    if isinstance(written, Factor):
+        return aligned(variables, written.variables, written.values, title)
+    shape = tuple(variable.size for variable in variables)
+    axes = listing(variable.name for variable in variables)
+    return _array(written, shape, title, f"the shape {shape}, with the axes {axes}")
+
+
+def aligned(
+    variables: Sequence[Variable], axes: Sequence[Variable], values: Floats, title: str
+) -> Floats:
+    """The values over `axes`, with axes and states put in the order of `variables`."""
+    names, wanted = [axis.name for axis in axes], [variable.name for variable in variables]
+    if sorted(names) != sorted(wanted):
+        raise ModelError(f"{title} must be over {listing(wanted)}, not {listing(names)}")
+    order = list(map(names.index, wanted))
+    values = np.transpose(values, order)
+    for at, variable in enumerate(variables):
+        states = axes[order[at]].states
+        if sorted(states) != sorted(variable.states):
+            raise ModelError(
+                f"{title} gives {variable.name!r} the states {listing(states)}, "
+                f"not {listing(variable.states)}"
+            )
+        if states != variable.states:
+            values = values.take(list(map(states.index, variable.states)), axis=at)
+    return values
+
+
+def row_of(child: Variable, row: Row, title: str) -> Floats:
+    """A number for each state: in order, or by name, where a state that is left out gets 0."""
+    if isinstance(row, Mapping):
+        named = {position(child, state, title): chance for state, chance in row.items()}
+        if len(named) < len(row):
+            raise ModelError(f"{title} names one state twice")
+        row = [named.get(state, 0) for state in range(child.size)]
+    return _array(row, (child.size,), title, f"a number for each of {listing(child.states)}")
+
+
+def position(variable: Variable, label: object, title: str) -> int:
+    try:
+        return variable.index(label)
+    except EvidenceError as error:
+        raise ModelError(f"in {title}, {error}") from None
+
+
+def with_table(model: Model, name: Any, table: WrittenTable) -> Model:
+    """The model with another table for one variable or, if it is Markov, for one scope."""
+    tables = list(model.tables)
+    if model.directed:
+        child = model.index(name)
+        parents = model.scope(table.parents) if isinstance(table, Gate) else model.parents(child)
+        above = tuple(model.variables[parent] for parent in parents)
+        if callable(table):
+            _refuse_misleading_names(above)
+        family = Family((*parents, child), above, model.variables[child])
+        tables[child] = conditional_table(family, table, [parent.states for parent in above])
+    else:
+        scope = model.scope(name)
+        matches = [at for at, each in enumerate(tables) if set(each.scope) == set(scope)]
+        if len(matches) != 1:
+            raise QueryError(f"{len(matches)} factors are over {name!r}, so none can be replaced")
+        variables = [model.variables[at] for at in scope]
+        tables[matches[0]] = Table(scope, factor_values(variables, table))
+    checked = checked_model(model.variables, tables, model.directed, model.name)
+    return replace(checked, stored_findings=model.stored_findings)
+
+
+def _refuse_misleading_names(parents: Iterable[Variable]) -> None:
+    # A model keeps only the names of states, and the name "False" is true to Python.
+    for parent in parents:
+        if any(name == "False" or name.lstrip("-").isdecimal() for name in parent.states):
+            raise ModelError(
+                f"a function would get the states of {parent.name!r} as text, and not as truth "
+                "values or numbers: give this table as rows"
+            )
+
+
+def _outcome(family: Family, row: int, result: object) -> int:
+    matches = family.child.matches(result)
+    if not matches and isinstance(result, bool | np.bool_):  # As `not a` gives, for states 0 and 1.
+        matches = family.child.matches(int(result))
+    if len(matches) != 1:
+        raise family.fault(
+            f"is a function that gives {result!r}{row_name(family.parents, row)}, "
+            f"but the states are {listing(family.child.states)}"
+        )
+    return matches[0]
+
+
+def _states(variables: Sequence[Variable], key: object, title: str) -> tuple[str, ...]:
+    labels = key if isinstance(key, tuple) else (key,)
+    if len(labels) != len(variables):
+        names = listing(variable.name for variable in variables)
+        raise ModelError(f"in {title}, the key {key!r} needs a state for each of {names}")
+    pairs = zip(variables, labels, strict=True)
+    return tuple(variable.states[position(variable, label, title)] for variable, label in pairs)
+
+
+def _array(written: Any, shape: tuple[int, ...], title: str, needed: str) -> Floats:
+    try:
+        values = np.asarray(written, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise ModelError(f"{title} needs {needed}, but is no array of numbers") from None
+    if values.shape != shape:
+        raise ModelError(f"{title} needs {needed}, but has the shape {values.shape}")
+    return values
