@@ -1,6 +1,7 @@
 """Joining variables into compound ones."""
 
 import math
+from itertools import groupby
 
 from sumout.graph.greedy import Adjacency
 from sumout.graph.loops import factor_graph
@@ -33,41 +34,50 @@ def join(graph: Structure, names: OneOrMore) -> DAG | Graph:
 
 
 def loop_free_groups(graph: Structure) -> tuple[Names, ...]:
-    """Groups of variables that, each taken as one, leave the tables singly connected."""
+    """Groups of variables that, each joined into one, leave the moral graph free of loops."""
     links, sizes = factor_graph(graph), list(graph.sizes.values())
 
-    def log_largest_table(blocks: list[list[int]]) -> float:
-        block_of = {node: at for at, block in enumerate(blocks) for node in block}
-        logs = [sum(math.log(sizes[at]) for at in block if at < len(sizes)) for block in blocks]
-        around = [{block_of[other] for node in block for other in links[node]} for block in blocks]
-        return round(max(sum(logs[at] for at in adjacent) for adjacent in around), 6)
+    def entries(groups: list[list[int]]) -> int:
+        """Of all the tables, after joining."""
+        group_of = {variable: at for at, group in enumerate(groups) for variable in group}
+        states = [math.prod([sizes[variable] for variable in group]) for group in groups]
+        tables = [{group_of[at] for at in links[node]} for node in range(len(sizes), len(links))]
+        return sum(math.prod([states[group] for group in scope]) for scope in tables)
 
     starts = range(min(len(sizes), 1 + _NODES_VISITED // (len(links) + 1)))
-    best = min((_layered(links, start) for start in starts), key=log_largest_table, default=[])
-    return tuple(
-        graph.named(block) for block in sorted(best) if block[0] < len(sizes) and block[1:]
-    )
+    trials = [_grouped(links, len(sizes), start) for start in starts]
+    return tuple(graph.named(group) for group in min(trials, key=entries, default=[]) if group[1:])
 
 
-def _layered(links: Adjacency, start: int) -> list[list[int]]:
-    """Blocks that form a tree: nodes equally far from `start` that connect further out."""
+def _grouped(links: Adjacency, count: int, start: int) -> list[list[int]]:
+    """Nodes equally far from `start` that connect further out lie on a loop.
+
+    Such variables are joined, and so are all the variables just beyond such tables.
+    """
+    depths = _depths(links, start)
+    outer = {node: [at for at in links[node] if depths[at] > depths[node]] for node in links}
+    connected, joined = Partition(len(links)), Partition(count)
+    for depth, nodes in groupby(sorted(links, key=lambda at: -depths[at]), depths.__getitem__):
+        layer = list(nodes)
+        for node in layer:
+            for other in outer[node]:
+                connected.unite(other, node)
+        for block in connected.groups(layer):
+            if len(block) > 1:
+                variables = [at for node in block for at in outer[node]] if depth % 2 else block
+                for variable in variables:
+                    joined.unite(variable, variables[0])
+    return joined.groups(range(count))
+
+
+def _depths(links: Adjacency, start: int) -> dict[int, int]:
+    """Each node's distance from `start`, or else from the first node of its own part."""
     depths: dict[int, int] = {}
-    layers: dict[int, list[int]] = {}
     for root in (start, *links):
         queue = [] if root in depths else [root]
         depths.setdefault(root, 0)
         for node in queue:
-            layers.setdefault(depths[node], []).append(node)
             found = [other for other in links[node] if other not in depths]
             depths.update(dict.fromkeys(found, depths[node] + 1))
             queue += found
-    connected = Partition(len(links))
-    blocks: dict[tuple[int, int], list[int]] = {}
-    for depth, layer in reversed(layers.items()):
-        for node in layer:
-            for other in links[node]:
-                if depths[other] > depth:
-                    connected.unite(other, node)
-        for node in sorted(layer):
-            blocks.setdefault((depth, connected.find(node)), []).append(node)
-    return list(blocks.values())
+    return depths

@@ -33,8 +33,8 @@ def factor_tree(graph: Structure) -> Jointree:
     parts = Partition(len(links))
     for variable, node in edges:
         parts.unite(variable, node)
-    roots = list({parts.find(at): at for at in reversed(range(count))}.values())
-    return Jointree(clusters, edges + [(0, root) for root in roots if root], graph.sizes)
+    edges += [(0, part[0]) for part in parts.groups(range(count))[1:]]
+    return Jointree(clusters, edges, graph.sizes)
 
 
 def find_loop(graph: Structure, given: OneOrMore = ()) -> Names:

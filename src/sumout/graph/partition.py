@@ -1,5 +1,7 @@
 """Disjoint sets."""
 
+from collections.abc import Iterable
+
 
 class Partition:
     """The numbers below `count` in groups that only ever merge."""
@@ -17,3 +19,10 @@ class Partition:
 
     def unite(self, one: int, other: int) -> None:
         self._above[self.find(one)] = self.find(other)
+
+    def groups(self, members: Iterable[int]) -> list[list[int]]:
+        """These members, group by group."""
+        groups: dict[int, list[int]] = {}
+        for member in members:
+            groups.setdefault(self.find(member), []).append(member)
+        return list(groups.values())

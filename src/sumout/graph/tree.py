@@ -126,6 +126,8 @@ class Jointree(Tabular):
     def covering(self, names: OneOrMore) -> "Jointree":
         """The tree rooted at a cluster that holds all these variables, extended if none does."""
         names = set(names_of(names))
+        if not names:
+            return self
         held = [(len(names.intersection(cluster)), -len(cluster)) for cluster in self.clusters]
         root = held.index(max(held))
         return self.extended(root, names).rooted(root)

@@ -20,6 +20,7 @@ from sumout.model.tabular import Row, Tabular
 from sumout.model.variable import Variable
 
 _ZERO_EXPONENT = np.int64(-(2**60))  # below any real exponent, and two of them still add
+_NO_SHIFT = np.int64(0)
 _LN2 = math.log(2)
 
 
@@ -59,13 +60,19 @@ class Factor(Tabular):
             raise ModelError(f"a factor over {names} needs the shape {shape}, not {array.shape}")
         if not (array.min() >= 0 and array.max() < np.inf):
             raise ModelError(f"the factor over {names} has a negative or non-finite value")
-        self._store(variables, array, np.int64(0))
+        self._store(variables, array, _NO_SHIFT)
 
     @classmethod
     def from_logs(cls, variables: Iterable[Variable], logs: Floats) -> "Factor":
         """The factor whose entries have these natural logarithms."""
         exponents = np.floor(np.where(logs > -np.inf, logs, 0) / _LN2).astype(np.int64)
         return cls._of(tuple(variables), np.exp(logs - exponents * _LN2), exponents)
+
+    @classmethod
+    def ones(cls, variables: Iterable[Variable] = ()) -> "Factor":
+        """The factor that leaves a product's values as they are."""
+        variables = tuple(variables)
+        return cls._of(variables, np.ones([variable.size for variable in variables]), _NO_SHIFT)
 
     @classmethod
     def _of(cls, variables: tuple[Variable, ...], values: Any, exponents: Any) -> "Factor":
@@ -133,15 +140,11 @@ class Factor(Tabular):
 
     def sum_out(self, *names: str) -> "Factor":
         """Sum over the named variables."""
-        axes = self._axes(names)
-        values, top = self._levelled(axes)
-        return self._of(self._others(axes), values.sum(axes), top)
+        return self._folded(np.add, names)
 
     def max_out(self, *names: str) -> "Factor":
-        """Maximise over the named variables; `argmax` gives the winning states."""
-        axes = self._axes(names)
-        values, top = self._levelled(axes)
-        return self._of(self._others(axes), values.max(axes), top)
+        """Maximise over the named variables. An `ExtendedFactor` also keeps the winners."""
+        return self._folded(np.maximum, names)
 
     def argmax(self, name: str) -> Integers:
         """For each entry of `max_out(name)`, the position of the first state that wins."""
@@ -150,13 +153,24 @@ class Factor(Tabular):
 
     def project(self, *names: str) -> "Factor":
         """Sum out all but the named variables, and put their axes in the order given."""
-        self._axes(names)
-        kept = self.sum_out(*(name for name in self.scope if name not in names))
-        variables = tuple(kept.variables[axis] for axis in kept._axes(names))
+        variables = tuple([self.variables[axis] for axis in self._axes(names)])
+        kept = self.sum_out(*[name for name in self.scope if name not in names])
         return kept if kept.scope == names else self._of(variables, *kept._over(variables))
+
+    def conditional(self, *names: str) -> "Factor":
+        """The distribution of the named variables given the others, or zeros where it has none."""
+        return self / self.sum_out(*names)
+
+    def reshaped(self, variables: Iterable[Variable]) -> "Factor":
+        """The same entries, in row order, as a table over other variables."""
+        variables = tuple(variables)
+        shape = [variable.size for variable in variables]
+        return self._of(variables, self._fractions.reshape(shape), self._exponents.reshape(shape))
 
     def reduce(self, states: Mapping[str, object]) -> "Factor":
         """Fix variables at the given states and drop their axes. Other names are ignored."""
+        if states.keys().isdisjoint(self.scope):
+            return self
         index = tuple(
             variable.index(states[variable.name]) if variable.name in states else slice(None)
             for variable in self.variables
@@ -179,18 +193,24 @@ class Factor(Tabular):
                 raise EvidenceError(f"the factor has no variable {name!r}: {advice}")
         return tuple(map(self.scope.index, dict.fromkeys(names)))
 
-    def _others(self, axes: tuple[int, ...]) -> tuple[Variable, ...]:
-        return tuple([each for axis, each in enumerate(self.variables) if axis not in axes])
+    def _folded(self, operation: np.ufunc, names: tuple[str, ...]) -> "Factor":
+        if not names:
+            return self
+        axes = self._axes(names)
+        values, top = self._levelled(axes)
+        others = tuple([each for each in self.variables if each.name not in names])
+        return self._of(others, operation.reduce(values, axes), top)
 
     def _levelled(self, axes: tuple[int, ...]) -> tuple[Floats, Integers]:
         """The entries as multiples of the largest power of two along `axes`, and that power."""
-        top = self._exponents.max(axes, keepdims=True)
+        top = np.maximum.reduce(self._exponents, axes, keepdims=True)
         return np.ldexp(self._fractions, self._exponents - top), top.squeeze(axes)
 
     def _union(self, other: "Factor") -> tuple[Variable, ...]:
         union = dict(zip(self.scope, self.variables, strict=True))
         for variable in other.variables:
-            if union.setdefault(variable.name, variable).states != variable.states:
+            first = union.setdefault(variable.name, variable)
+            if first is not variable and first != variable:
                 raise ModelError(f"the two factors give {variable.name!r} different states")
         return tuple(union.values())
 

@@ -1,0 +1,157 @@
+"""A textbook method as a `Solver`: pose the problem, check its cost, run it, finish the answer."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import mul
+from typing import Any, cast
+
+import numpy as np
+
+from sumout.model.arrays import Floats, Integers, Scope
+from sumout.model.checks import MOST_AXES
+from sumout.model.errors import ImpossibleEvidenceError, QueryError
+from sumout.model.evidence import Evidence
+from sumout.model.factor import Factor
+from sumout.model.model import Model
+from sumout.model.settings import Settings
+from sumout.model.watch import Watch
+from sumout.textbook import posing
+from sumout.textbook.cost import WORKING_COPIES, Cost, count_text
+from sumout.textbook.method import ChainMethod, Method, winners
+from sumout.textbook.narrator import Narrator, Trace
+from sumout.textbook.problem import Problem, Task, indicator
+from sumout.textbook.sampling import draw
+
+
+@dataclass(frozen=True)
+class TextbookSolver:
+    """Runs `method` for each query, and tells of its steps in `trace` if there is one."""
+
+    model: Model
+    settings: Settings
+    method: type[Method]
+    trace: Trace | None = None
+    memory: dict[str, Any] = field(default_factory=dict)
+
+    def log_evidence(self, evidence: Evidence) -> float:
+        with self._posed("joint", evidence, ()) as problem:
+            return self._planned(problem).joint().log_total
+
+    def marginals(self, evidence: Evidence, targets: Scope | None) -> Floats:
+        targets = self._everything if targets is None else targets
+        with self._posed("marginals", evidence, targets) as problem:
+            # One pass serves a lone target, unless the tree must stay the same for every query.
+            if len(problem.targets) > (1 if self.method.prunes else 0):
+                found = self._planned(problem).marginals()
+            else:
+                found = [self._joint(problem)]
+        posteriors = {factor.scope: _normalised(factor).values for factor in found}
+        vectors = [
+            indicator(each, problem.fixed[each.name]).values
+            if each.name in problem.fixed
+            else posteriors[each.name,]
+            for each in map(self.model.variables.__getitem__, targets)
+        ]
+        return np.concatenate([[], *vectors])
+
+    def joint(self, evidence: Evidence, variables: Scope) -> Factor:
+        asked = [self.model.variables[at] for at in variables]
+        entries = math.prod(variable.size for variable in asked)
+        work = f"the joint has {count_text(entries)} entries"
+        Cost(held=WORKING_COPIES * entries).check(self.settings, work)
+        if len(asked) > MOST_AXES:
+            raise QueryError(f"a joint holds at most {MOST_AXES} variables, not {len(asked)}")
+        with self._posed("joint", evidence, variables) as problem:
+            free, fixed = _normalised(self._joint(problem)), problem.fixed
+        certain = [indicator(each, fixed[each.name]) for each in asked if each.name in fixed]
+        return reduce(mul, certain, free).project(*(variable.name for variable in asked))
+
+    def maximise(self, evidence: Evidence, variables: Scope | None) -> tuple[list[int], float]:
+        variables = self._everything if variables is None else variables
+        with self._posed("best", evidence, variables) as problem:
+            ties = posing.tie_breakers(self.model, map(self.model.index, problem.targets))
+            factors = list(posing.absorb(problem.factors, ties))
+            problem.narrator.same(problem.factors, factors)
+            problem = replace(problem, factors=factors)
+            if self.method.constrains_order or len(problem.targets) == len(problem.variables):
+                states, probability = self._planned(problem).best()
+            else:
+                joint = self._joint(problem)
+                states, probability = winners(joint), problem.marginalise(joint)
+        _normalised(probability)
+        handicap = math.fsum(math.log(tie[states[name]]) for name, tie in ties.items())
+        states |= problem.fixed
+        chosen = map(self.model.variables.__getitem__, variables)
+        return [each.index(states[each.name]) for each in chosen], probability.log_total - handicap
+
+    def sample(self, evidence: Evidence, count: int, random: np.random.Generator) -> Integers:
+        if not issubclass(self.method, ChainMethod):
+            raise QueryError(
+                f"{self.settings.method} cannot draw samples: use 'variable-elimination', a "
+                "jointree method such as 'hugin', or 'engine'"
+            )
+        sizes = self.model.unfolded.sizes
+        Cost(held=count * (len(sizes) + max(sizes))).check(self.settings, f"for {count:,} samples")
+        with self._posed("chain", evidence, self._everything) as problem:
+            chain = cast(ChainMethod, self._planned(problem)).chain()
+            _normalised(chain[0])
+            drawn = draw(chain, count, random)
+        for name, state in problem.fixed.items():
+            variable = self.model.unfolded.variables[self.model.unfolded.index(name)]
+            drawn[name] = np.full(count, variable.index(state))
+        return np.array([drawn[name] for name in self.model.positions])
+
+    @property
+    def _everything(self) -> Scope:
+        return tuple(range(len(self.model.variables)))
+
+    @contextmanager
+    def _posed(self, task: Task, evidence: Evidence, targets: Scope) -> Iterator[Problem]:
+        model, method, order = self.model.unfolded, self.method, self.settings.order
+        with Watch(self.settings) as watch:
+            watch.begin(f"running {self.settings.method}", 0)
+            weights = evidence.log_weights(self.model)
+            # Every finding is kept, so none can clash unseen; so is what the user's order names.
+            listed = map(model.index, order) if isinstance(order, tuple) else ()
+            needed = [*targets, *weights, *listed] if method.prunes else self._everything
+            kept = posing.relevant(model, needed)
+            fixed = posing.settled(model, kept, weights if method.absorbs_evidence else {})
+            findings = posing.findings(model, weights, fixed)
+            tables = list(posing.tables(model, kept, fixed))
+            narrator = Narrator(watch, self.trace)
+            narrator.factors(model, kept, fixed, tables, findings)
+            free = [each for at in kept if (each := model.variables[at]).name not in fixed]
+            names = [model.variables[at].name for at in targets]
+            yield Problem(
+                task=task,
+                targets=tuple(name for name in names if name not in fixed),
+                variables={variable.name: variable for variable in free},
+                factors=[*tables, *findings.values()] or [Factor.ones()],
+                findings=findings,
+                fixed=fixed,
+                model=self.model,
+                settings=self.settings,
+                narrator=narrator,
+                memory=self.memory,
+            )
+
+    def _joint(self, problem: Problem) -> Factor:
+        joint = self._planned(replace(problem, task="joint")).joint()
+        problem.narrator.joint(joint)
+        return joint
+
+    def _planned(self, problem: Problem) -> Method:
+        method = self.method(problem)
+        cost, work = method.cost()
+        cost.check(self.settings, work)
+        return method
+
+
+def _normalised(factor: Factor) -> Factor:
+    try:
+        return factor.normalise()
+    except ImpossibleEvidenceError:
+        raise ImpossibleEvidenceError from None
