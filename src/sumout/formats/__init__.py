@@ -30,7 +30,7 @@ _OPENING = re.compile(
     r"""(?: \s | (?://|[%\#]).* | /\*(?s:.*?)\*/ )*+
     (?: (?P<xdsl> <(?s:.*?)(?<=<)smile\b ) | (?P<xmlbif> < ) | (?P<dne> bnet\b )
       | (?P<dsc> (?:belief|diagnostic)\s+network\b ) | (?P<net> net\b | class\b )
-      | (?P<uai> BAYES\b | MARKOV\b ) | (?P<bif> (?:network|variable)\b[^{\n]*\s*\{ ) )""",
+      | (?P<uai> BAYES\b | MARKOV\b ) | (?P<bif> (?:network\b(?s:.*?))?\bvariable\b ) )""",
     re.VERBOSE,
 )
 

@@ -21,6 +21,7 @@ _UNESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"', None: ""}
 _ESCAPED = str.maketrans({char: f"\\{code}" for code, char in _UNESCAPED.items() if code})
 _NEXT_FIELD = re.compile(r"\w\s*=(?!=)")  # After a forgotten semicolon.
 _ONLY_ONCE = {"states", "parents", "data", "probs", "functable"}
+_SEPARATOR = re.compile(r",(?!\s*[-+.\w]+[\])])")  # Not the comma in "(0, 5]".
 _MASK = re.compile(r'(?<!\w)"((?:[0-9a-f]{2})*)')
 
 
@@ -89,8 +90,8 @@ def words(text: str) -> list[str]:
 def names(text: str, count: int | None = None) -> list[str]:
     """Names between commas or spaces. Bare ones may hold spaces, if `count` shows that they do."""
     found = text.replace(",", " ").split()
-    if len(found) != count and text.count(",") + 1 == count and text.strip():
-        found = [name.strip() for name in text.split(",")]
+    if found and len(found) != count and len(spaced := _SEPARATOR.split(text)) == count:
+        found = [name.strip() for name in spaced]
     return list(map(unmasked, found)) if '"' in text else found
 
 

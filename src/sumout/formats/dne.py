@@ -1,5 +1,6 @@
 """Netica's DNET text format."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from sumout.model.model import Model
 from sumout.model.table import Table
 from sumout.model.variable import Variable
 
+_UNDEFINED = re.compile(r"@undef|\*|,\s*+,")
 _CONSTANT_KINDS = ("CONSTANT", "ASSUME")  # Titles and parameters of equations: no variables.
 
 
@@ -110,6 +112,9 @@ def _states(node: _Node) -> list[str]:
 
 def _table(node: _Node, family: Family) -> Table | None:
     size = family.child.size
+    for field in node.fields.keys() & {"probs", "functable"}:
+        if _UNDEFINED.search(node.fields[field].text):
+            raise family.fault("has entries that are missing")
     if entries := node.words("probs"):
         with node.fields["probs"]:
             if all(entry.startswith("#") for entry in entries):
@@ -160,7 +165,8 @@ def _position_of_value(node: _Node, variable: Variable, entry: str) -> int:
         matches = levels == value
         if node.word("discrete") == "FALSE":  # An edge belongs to the interval above it.
             low, high = np.sort([levels[:-1], levels[1:]], axis=0)
-            matches = (low <= value) & (value <= high) & ((value < high) | (high == levels.max()))
+            closed = (high == low) | (high == levels.max())
+            matches = (low <= value) & np.where(closed, value <= high, value < high)
         if matches[: variable.size].any():
             return int(matches.argmax())
     raise unexpected(unmasked(entry), f"a state of {node.name!r}")

@@ -42,7 +42,8 @@ def _blocks(text: str, draft: Draft) -> list[Statement]:
     if len(blocks) > 1:
         raise LineError("sumout reads one class, with no instance of another", blocks[1].line)
     draft.name = unmasked(blocks[0].rest)
-    return [each for each in statements(blocks[0].inside) if each.body is not None]
+    members = statements(blocks[0].inside)
+    return [each for each in members if each.body is not None or each.keyword == "instance"]
 
 
 def _declare(draft: Draft, block: Statement) -> None:
@@ -53,7 +54,9 @@ def _declare(draft: Draft, block: Statement) -> None:
         raise block.unknown("'node NAME' or 'potential'")
     given = {name: words(value.text) for name, value in fields(block).items()}
     states = list(map(unmasked, given.get("states", [])))
-    if not any(states):  # Hugin leaves the states of numeric and Boolean nodes blank.
+    if not any(states) and states != [
+        ""
+    ]:  # Hugin leaves the states of numeric and Boolean nodes blank.
         subtype = "".join(given.get("subtype", []))
         levels = level_names(given.get("state_values", []), intervals=subtype == "interval")
         fallback = ["false", "true"] if subtype == "boolean" else levels

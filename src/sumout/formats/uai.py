@@ -8,7 +8,8 @@ from sumout.formats.counted import Words, numbered_variables
 from sumout.formats.numbers import unexpected, written_rows
 from sumout.formats.source import FilePath, LineError, naming, read_text, warn
 from sumout.formats.writing import expanded
-from sumout.model.checks import MOST_AXES, TableError, check_limit, checked_model
+from sumout.model.arrays import Scope
+from sumout.model.checks import MOST_AXES, MOST_ENTRIES, TableError, check_limit, checked_model
 from sumout.model.errors import ModelError, listing
 from sumout.model.findings import ROUNDING_ALLOWED
 from sumout.model.model import Model
@@ -24,14 +25,7 @@ def parse(text: str) -> Model:
         sizes = words.wholes(words.whole())
         variables = numbered_variables(range(len(sizes)), sizes)
         scopes = [tuple(_positions(words, len(sizes))) for _ in range(words.whole())]
-        tables, starts = [], []
-        for scope in scopes:
-            starts.append(words.position)
-            check_limit(len(scope), MOST_AXES, "variables in a table")
-            count, needed = words.whole(), math.prod(map(sizes.__getitem__, scope))
-            if count != needed:
-                raise ModelError(f"the table over {scope} needs {needed:,} numbers, not {count:,}")
-            tables.append(Table(scope, words.numbers(count)))
+        tables, starts = _tables(words, scopes, sizes)
         words.finish()
     directed = kind == "BAYES" and not _holds_evidence(tables, sizes)
     order = _by_child(tables, len(sizes)) if directed else range(len(tables))
@@ -49,6 +43,26 @@ def _positions(words: Words, variable_count: int) -> list[int]:
     if positions and max(positions) >= variable_count:
         raise unexpected(str(max(positions)), f"a variable below {variable_count}")
     return positions
+
+
+def _tables(words: Words, scopes: list[Scope], sizes: list[int]) -> tuple[list[Table], list[int]]:
+    """The table of each scope, and the position of its first word."""
+    check_limit(max(map(len, scopes), default=0), MOST_AXES, "variables in a table")
+    first, start, tables, starts = words.position, 0, [], []
+    entries = words.numbers(words.remaining)  # At once, since there may be many tiny tables.
+    for scope in scopes:
+        needed = math.prod(map(sizes.__getitem__, scope))
+        end = start + 1 + needed
+        if end > len(entries) or entries[start] != needed:
+            check_limit(needed, MOST_ENTRIES, f"entries in the table over {scope}")
+            found = "the file ends too soon" if end > len(entries) else f"not {entries[start]:g}"
+            message = f"the table over {scope} needs {needed:,} numbers: {found}"
+            raise LineError(message, words.line(first + start))
+        tables.append(Table(scope, entries[start + 1 : end]))
+        starts.append(first + start)
+        start = end
+    words.position = first + start
+    return tables, starts
 
 
 def _by_child(tables: list[Table], variable_count: int) -> list[int]:

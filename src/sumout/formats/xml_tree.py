@@ -81,7 +81,10 @@ def parse(text: str, root: str) -> Element:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         raise LineError(f"bad XML: {expat.ErrorString(error.code)}", error.lineno) from None
-    return document.one(root)
+    [top] = document.children
+    if top.tag != root:
+        raise LineError(f"expected XMLBIF or XDSL, but found the element <{top.tag}>", top.line)
+    return top
 
 
 def escaped(text: str) -> str:
