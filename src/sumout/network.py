@@ -174,6 +174,14 @@ class Network:
             self.model, self._ask(self._solver.sample, count, np.random.default_rng(seed))
         )
 
+    def predict(
+        self, frame: Any, targets: Names | None = None, *, output: str = "posteriors"
+    ) -> Any:
+        """Score each row of a pandas, Polars or Arrow table: "posteriors", "states" or "mpe"."""
+        from sumout.cases import predict
+
+        return predict(self._engine, self.evidence, frame, self._scope(targets), output)
+
     def plan(self, task: str = "marginals", variables: Names | None = None) -> Plan:
         """The engine's forecast for "marginals", "evidence", "joint", "mpe", "map" or "sample"."""
         return self._ask(partial(forecast, self._engine), task, self._scope(variables))

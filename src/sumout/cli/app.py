@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sumout.cli import explanations, plan, query, solve
+from sumout.cli import explanations, plan, predict, query, solve
 
 app = typer.Typer(
     add_completion=False,
@@ -40,5 +40,6 @@ def _options(
 app.command()(query.query)
 app.command()(explanations.mpe)
 app.command("map")(explanations.map_)
+app.command()(predict.predict)
 app.command()(solve.solve)
 app.command()(plan.plan)

@@ -1,9 +1,9 @@
 """Spread chunks of work over threads, or over the user's executor."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
+from sumout.model.errors import QueryError
 from sumout.model.watch import Watch
 
 Shared = TypeVar("Shared")
@@ -18,25 +18,36 @@ def spread(
     threads: int,
     executor: Any,
     watch: Watch,
-) -> Iterator[Result]:
-    """`function(shared, chunk)` for each chunk, in order, with only a few results held at once."""
+) -> Generator[Result, None, None]:
+    """`function(shared, chunk)` for each chunk, in order, with only a few results held at once.
+
+    With an executor, the function, what it shares and the chunks must all fit in a pickle.
+    """
     if executor is None and threads <= 1:
         yield from (function(shared, chunk) for chunk in chunks)
         return
     from concurrent.futures import ThreadPoolExecutor
+    from functools import partial
 
-    pool = executor or ThreadPoolExecutor(threads)
-    pending: deque[Any] = deque()
+    from sumout.engine.pools import pool_for
+
+    check_executor(executor)
+    own = ThreadPoolExecutor(threads, "sumout") if executor is None else None
     try:
-        for chunk in chunks:
-            pending.append(pool.submit(function, shared, chunk))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-                watch.advance()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool_for(own or executor, partial(function, shared), threads).map(chunks, watch)
     finally:
-        for future in pending:
-            future.cancel()
-        if executor is None:
-            pool.shutdown(wait=False)
+        if own:
+            own.shutdown(wait=False)
+
+
+def check_executor(executor: Any) -> None:
+    if executor is None:
+        return
+    from concurrent.futures import Executor
+
+    if isinstance(executor, type) or not (
+        isinstance(executor, Executor) or hasattr(executor, "get_executor")
+    ):
+        raise QueryError(
+            f"executor must be a Dask Client or a concurrent.futures.Executor, not {executor!r}"
+        )

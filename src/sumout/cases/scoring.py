@@ -1,0 +1,120 @@
+"""Cuts a table into chunks of rows, and has them read, answered and written by the workers."""
+
+import math
+import operator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from sumout.cases.answerer import Answerer
+from sumout.cases.question import Answers, Question, warn
+from sumout.engine.engine import Engine
+from sumout.engine.request import LANES
+from sumout.engine.workers import spread
+from sumout.model.arrays import Integers
+from sumout.model.evidence import Evidence
+from sumout.model.watch import Watch
+
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+_CHUNK_SECONDS = 0.2
+_CHUNK_CELLS = 2**20
+_CHUNK_ROWS = 2**14
+_BYTES_PER_CELL = 32  # as a number, a copy of that, and text
+_COARSER_ELSEWHERE = 8  # Sending a chunk to another process or a device costs a millisecond.
+
+
+class Scoring:
+    """One run over about so many `cases`. The length of its chunks does not depend on workers."""
+
+    def __init__(self, engine: Engine, evidence: Evidence, question: Question, cases: int) -> None:
+        settings = engine.settings
+        self._executor, self.impossible = settings.executor, 0
+        if cases == 1:  # There are no rows to share out, but there may be slices.
+            self._executor = None
+        else:
+            alone = replace(settings.plain(), workers=1, progress=False)
+            engine = Engine(engine.model, alone, engine.cache)
+        self._answerer = Answerer(engine, evidence, question, cases)
+
+        scorers, on_cpu = self._answerer.scorers, settings.device == "cpu"
+        cells = len(question.header) + sum(engine.model.sizes[at] for at in question.targets)
+        length = min(_CHUNK_ROWS, _CHUNK_CELLS / cells)
+        if self._executor or not on_cpu:
+            length *= _COARSER_ELSEWHERE
+        length = min(length, settings.memory_budget / (cells * _BYTES_PER_CELL))
+        if on_cpu:
+            length = min(length, _CHUNK_SECONDS / sum(each.seconds_per_case() for each in scorers))
+        self.length = int(length // LANES * LANES) or math.ceil(length)
+
+        room = self.length * cells * _BYTES_PER_CELL + max(
+            getattr(each, "peak_bytes", int)() for each in scorers
+        )
+        fitting = settings.memory_budget // room if on_cpu else 1
+        self.threads = max(1, min(settings.threads, fitting, math.ceil(cases / self.length)))
+
+    def parts(self, rows: int) -> Iterator[range]:
+        return (range(at, min(at + self.length, rows)) for at in range(0, rows, self.length))
+
+    def run(
+        self,
+        chunks: Iterable[Chunk],
+        read: Callable[[Chunk], Integers],
+        write: Callable[[Chunk, Answers], Result],
+        watch: Watch,
+    ) -> Generator[Result, None, None]:
+        """What `write` makes of each chunk's answers, in order."""
+        quiet = _Quiet(watch)
+
+        def written(chunk: Chunk, answers: Answers) -> tuple[Result, int, int]:
+            impossible = int(np.count_nonzero(answers.logs[-1] == -math.inf))
+            return write(chunk, answers), answers.logs.shape[1], impossible
+
+        def whole(answerer: Answerer, chunk: Chunk) -> tuple[Result, int, int]:
+            return written(chunk, answerer(read(chunk), quiet))
+
+        def remotely() -> Generator[tuple[Result, int, int], None, None]:
+            """Only positions and numbers travel; the table itself stays here."""
+            away: deque[Chunk] = deque()
+
+            def sent(chunk: Chunk) -> Integers:
+                away.append(chunk)
+                return read(chunk)
+
+            cases, executor = map(sent, chunks), self._executor
+            for each in spread(operator.call, self._answerer, cases, self.threads, executor, watch):
+                yield written(away.popleft(), each)
+
+        if self._executor:
+            results = remotely()
+        else:
+            results = spread(whole, self._answerer, chunks, self.threads, None, watch)
+        with closing(results):
+            for result, cases, impossible in results:
+                self.impossible += impossible
+                watch.advance(cases)
+                yield result
+
+
+def report_impossible(count: int) -> None:
+    if count:
+        rows = "1 row is" if count == 1 else f"{count:,} rows are"
+        warn(f"{rows} impossible under the model: log_evidence is -inf, and there is no answer")
+
+
+class _Quiet(Watch):
+    """Stops one chunk's work along with the whole run, whose progress it leaves alone."""
+
+    def __init__(self, whole: Watch) -> None:
+        self._whole = whole
+
+    def begin(self, label: str, total: float) -> None:
+        pass
+
+    def advance(self, work: float = 0) -> None:
+        self._whole.advance()
