@@ -31,6 +31,12 @@ from sumout.queries.probability import log_probability
 from sumout.queries.solver import EngineSolver
 
 if TYPE_CHECKING:
+    from sumout.insight.conflict import Conflict
+    from sumout.insight.impact import Impact
+    from sumout.insight.information import Costs, NextObservations
+    from sumout.insight.report import Report
+    from sumout.insight.sensitivity import Sensitivity
+    from sumout.show.picture import Picture
     from sumout.textbook import Trace
 
 Names = str | int | Iterable[str | int]
@@ -196,6 +202,64 @@ class Network:
         return self._ask(
             partial(textbook.trace, self.model), settings, task, self._scope(variables)
         )
+
+    # Understanding an answer
+
+    def explain(
+        self,
+        target: str | int,
+        state: object = None,
+        costs: Costs | None = None,
+        among: Names | None = None,
+    ) -> Report:
+        """A posterior with its `impact`, `conflict`, `next_observations` and `sensitivity`."""
+        from sumout.insight.report import report
+
+        at, candidates = self.model.index(target), self._scope(among)
+        return self._ask(partial(report, self._engine), at, state, costs, candidates)
+
+    def impact(self, target: str | int) -> Impact:
+        """What each finding did to the target: the posterior without it."""
+        from sumout.insight.impact import Impact
+
+        return self._ask(partial(Impact, self._engine), self.model.index(target))
+
+    def conflict(self) -> Conflict:
+        """How surprising each finding is, given the rest."""
+        from sumout.insight.conflict import Conflict
+
+        return self._ask(partial(Conflict, self._engine))
+
+    def next_observations(
+        self, target: str | int, costs: Costs | None = None, among: Names | None = None
+    ) -> NextObservations:
+        """The unobserved variables by mutual information with the target, for each unit of cost."""
+        from sumout.insight.information import NextObservations
+
+        rank = partial(NextObservations, self.model, self._solver)
+        return self._ask(rank, self.model.index(target), costs, self._scope(among))
+
+    def sensitivity(self, target: str | int, state: object = None) -> Sensitivity:
+        """The derivative of a state's posterior (None: the most probable's) by each table entry."""
+        from sumout.insight.sensitivity import Sensitivity
+
+        return self._ask(partial(Sensitivity, self._engine), self.model.index(target), state)
+
+    def draw(self, kind: str = "beliefs", around: Names | None = None, steps: int = 1) -> Picture:
+        """A picture of the "beliefs", the bare "structure", the "moral" graph or the "jointree".
+
+        `around` keeps only what lies within `steps` edges of those variables.
+        """
+        from sumout.show.picture import draw
+
+        part, order = self._scope(around), self.settings.order
+        return draw(self.model, self.findings, self.marginals, kind, part, steps, order)
+
+    def _repr_svg_(self) -> str | None:
+        from sumout.show.picture import preview
+
+        hurried = Settings(time_limit=0.5, progress=False)
+        return preview(self.model, Network(self.model, self.evidence, hurried).draw)
 
     # Files and other libraries
 

@@ -1,0 +1,86 @@
+"""Which findings are surprising given the rest (Jensen, Chamberlain, Nordahl and Jensen, 1990)."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sumout.insight.impact import finding_texts
+from sumout.insight.logs import difference, total
+from sumout.insight.ranking import Ranking
+from sumout.insight.slopes import slopes_for
+from sumout.model.arrays import Floats, log
+from sumout.model.evidence import Evidence, Weighting
+from sumout.model.factor import exp_text
+from sumout.model.results import Marginals
+from sumout.model.tabular import Row
+from sumout.queries.derivatives import Derivatives
+from sumout.queries.solver import EngineSolver
+
+_LOWEST_TRUSTED = math.log(1e-280)  # Below this, a plain marginal may have underflowed.
+
+
+class Surprise(NamedTuple):
+    """How likely the findings on one variable are. A likelihood's largest weight counts as 1."""
+
+    variable: str
+    finding: str
+    log_alone: float  # ln P(finding)
+    log_given_rest: float  # ln P(finding | the other findings)
+    conflict: float  # log2 of their ratio: above 0, the other findings speak against this one
+
+    def cells(self) -> Row:
+        chances = exp_text(self.log_alone), exp_text(self.log_given_rest)
+        return [f"{self.variable}={self.finding}", *chances, self.conflict]
+
+
+class Conflict(Ranking[Surprise]):
+    """A `Surprise` for each variable with a finding, the most contradicted first.
+
+    `overall` is log2 of the product of the findings' own probabilities, over P(e). Findings that
+    belong together make it negative.
+    """
+
+    columns = "finding", "P(alone)", "P(given the rest)", "conflict (bits)"
+
+    def __init__(
+        self, engine: EngineSolver, evidence: Evidence, slopes: Derivatives | None = None
+    ) -> None:
+        model, surprises = engine.model, []
+        weights = evidence.log_weights(model)
+        any_target = min(weights, key=model.sizes.__getitem__, default=0)
+        slopes = slopes or slopes_for(engine, evidence, any_target)
+        log_evidence = float(total(slopes.joint))
+        log_partition = engine.log_evidence(Evidence())
+        priors = dict(_log_priors(engine, weights, log_partition))
+        for at, finding in finding_texts(model, evidence).items():
+            top = float(weights[at].max())
+            log_rest = float(total(slopes.findings[at].ravel()))
+            alone, given_rest = priors[at] - top, log_evidence - log_rest - top
+            conflict = _bits(priors[at] + log_rest, log_evidence)
+            surprises.append(
+                Surprise(model.variables[at].name, finding, alone, given_rest, conflict)
+            )
+        super().__init__([each.conflict for each in surprises], surprises.__getitem__)
+        self.overall = _bits(math.fsum([log_partition, *priors.values()]), log_evidence)
+
+
+def _log_priors(
+    engine: EngineSolver, weights: dict[int, Floats], log_partition: float
+) -> Iterator[tuple[int, float]]:
+    """For each variable, the logarithm of its weights' expectation under no evidence."""
+    observed = tuple(weights)
+    priors = Marginals(engine.model, observed, engine.marginals(Evidence(), observed))
+    for (at, vector), prior in zip(weights.items(), priors.values(), strict=True):
+        log_prior = float(total(log(np.asarray(prior)) + vector))
+        if log_prior - vector.max() < _LOWEST_TRUSTED:
+            alone = Evidence(weighted=(Weighting(at, vector),))
+            log_prior = engine.log_evidence(alone) - log_partition
+        yield at, log_prior
+
+
+def _bits(log_above: float, log_below: float) -> float:
+    """log2 of a ratio: exactly 0 if only rounding parts its two numbers."""
+    unequal = difference(np.array(log_above), np.array(log_below), max(log_above, log_below))
+    return (log_above - log_below) / math.log(2) if unequal else 0.0

@@ -1,0 +1,78 @@
+"""What each finding did to the target: the posterior without it (fast retraction)."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sumout.engine.engine import Engine
+from sumout.insight.logs import difference, total
+from sumout.insight.ranking import Ranking
+from sumout.insight.slopes import slopes_for
+from sumout.model.arrays import log
+from sumout.model.evidence import Evidence
+from sumout.model.model import Model
+from sumout.model.results import Distribution
+from sumout.model.tabular import Row
+from sumout.queries.derivatives import Derivatives
+
+
+class Effect(NamedTuple):
+    """What the findings on one variable did to the target."""
+
+    variable: str
+    finding: str
+    without: Distribution
+    posterior: Distribution
+    favours: str | None  # the state that gained most, if any did
+    shift: float  # the probability that changed states: the total variation distance
+
+    def cells(self) -> Row:
+        finding = f"{self.variable}={self.finding}"
+        if self.favours is None:
+            return [finding, "", "", "", self.shift]
+        state = self.favours
+        return [finding, state, self.without[state], self.posterior[state], self.shift]
+
+
+class Impact(Ranking[Effect]):
+    """An `Effect` for each variable with a finding, the largest shift first."""
+
+    columns = "finding", "favours", "without it", "with it", "shift"
+
+    def __init__(
+        self, engine: Engine, evidence: Evidence, target: int, slopes: Derivatives | None = None
+    ) -> None:
+        slopes = slopes or slopes_for(engine, evidence, target)
+        effects = list(_effects(engine.model, evidence, target, slopes))
+        super().__init__(log([each.shift for each in effects]), effects.__getitem__)
+
+
+def _effects(
+    model: Model, evidence: Evidence, target: int, slopes: Derivatives
+) -> Iterator[Effect]:
+    variable, log_evidence = model.variables[target], total(slopes.joint)
+    posterior = Distribution(variable, np.exp(slopes.joint - log_evidence))
+    for at, finding in finding_texts(model, evidence).items():
+        joint = total(slopes.findings[at], axis=1)
+        log_rest = total(joint)
+        gains = difference(slopes.joint + log_rest, joint + log_evidence, log_evidence + log_rest)
+        # A gain near certainty is lost in rounding, but the matching losses are not.
+        shift = float(max(gains[gains > 0].sum(), np.abs(gains[gains < 0]).sum()))
+        favoured = gains.argmax() if gains.max() > 0 else slopes.joint.argmax()
+        yield Effect(
+            model.variables[at].name,
+            finding,
+            Distribution(variable, np.exp(joint - log_rest)),
+            posterior,
+            variable.states[favoured] if shift else None,
+            shift,
+        )
+
+
+def finding_texts(model: Model, evidence: Evidence) -> dict[int, str]:
+    """The findings on each variable that has any, in words and in the model's order."""
+    texts: dict[int, list[str]] = {}
+    for variable, finding in evidence.findings(model):
+        texts.setdefault(variable, []).append(str(finding))
+    return {variable: " and ".join(texts[variable]) for variable in sorted(texts)}

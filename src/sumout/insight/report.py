@@ -1,0 +1,127 @@
+"""All the analyses of one target, as a report."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sumout.insight.conflict import Conflict
+from sumout.insight.impact import Impact
+from sumout.insight.information import Costs, NextObservations
+from sumout.insight.logs import total
+from sumout.insight.sensitivity import Sensitivity
+from sumout.insight.slopes import slopes_for
+from sumout.model.arrays import Scope
+from sumout.model.evidence import Evidence
+from sumout.model.results import Distribution
+from sumout.model.tabular import Row, Tabular, html_table, printable, text_table
+from sumout.queries.solver import EngineSolver
+
+TOP = 8
+"""Rows that a report shows of each ranking, unless told otherwise."""
+
+
+class Section(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: list[Row]
+    remark: str = ""
+
+    def __str__(self) -> str:
+        table = text_table(self.header, self.rows) if self.rows else ""
+        return "\n".join(filter(None, [printable(self.title), table, printable(self.remark)]))
+
+    def html(self) -> str:
+        table = html_table(self.header, self.rows) if self.rows else ""
+        return f"<h4>{escape(self.title)}</h4>{table}<p>{escape(self.remark)}</p>"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A posterior, and why it is what it is. It prints the head of each ranking."""
+
+    posterior: Distribution
+    impact: Impact
+    conflict: Conflict
+    next_observations: NextObservations
+    sensitivity: Sensitivity
+
+    def sections(self, top: int = TOP) -> Iterator[Section]:
+        """The analyses that have something to say, each cut to its `top` rows."""
+
+        def section(title: str, result: Tabular, remark: str = "") -> Section:
+            header, rows = result.as_table()
+            return Section(title, header, list(islice(rows, top)), remark)
+
+        name, flip = self.posterior.variable.name, self.sensitivity.flip
+        if self.impact:
+            yield section(f"What each finding did to {name}", self.impact)
+        if len(self.conflict) > 1:
+            overall = self.conflict.overall
+            verdict = "are rarer together than apart" if overall > 0 else "do not conflict"
+            remark = f"Overall conflict: {overall:.3g} bits. The findings {verdict}."
+            yield section("How surprising each finding is", self.conflict, remark)
+        remark = f"The entropy of {name} is {self.next_observations.entropy:.3g} bits."
+        yield section("What to observe next", self.next_observations, remark)
+        yield section(
+            f"Sensitivity of P({name}={self.sensitivity.state} | e)",
+            self.sensitivity,
+            f"Smallest flip: {flip}." if flip else "No one entry can flip the most probable state.",
+        )
+
+    def as_dict(self, top: int = TOP) -> dict[str, Any]:
+        """Plain data for JSON, with the `top` items of each ranking."""
+        rankings = self.impact, self.conflict, self.next_observations, self.sensitivity
+        impact, conflict, observations, parameters = (
+            [_plain(item) for item in islice(ranking.notable(), top)] for ranking in rankings
+        )
+        return {
+            "target": self.posterior.variable.name,
+            "posterior": dict(self.posterior),
+            "impact": impact,
+            "conflict": conflict,
+            "overall_conflict": self.conflict.overall,
+            "next_observations": observations,
+            "entropy": self.next_observations.entropy,
+            "state": self.sensitivity.state,
+            "sensitivity": parameters,
+            "flip": _plain(self.sensitivity.flip),
+        }
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(str, [self.posterior, *self.sections()]))
+
+    def _repr_html_(self) -> str:
+        return self.posterior._repr_html_() + "".join(each.html() for each in self.sections())
+
+
+def report(
+    engine: EngineSolver,
+    evidence: Evidence,
+    target: int,
+    state: object = None,
+    costs: Costs | None = None,
+    among: Scope | None = None,
+) -> Report:
+    model = engine.model
+    observations = NextObservations(model, engine, evidence, target, costs, among)
+    slopes = slopes_for(engine, evidence, target)
+    return Report(
+        Distribution(model.variables[target], np.exp(slopes.joint - total(slopes.joint))),
+        Impact(engine, evidence, target, slopes),
+        Conflict(engine, evidence, slopes),
+        observations,
+        Sensitivity(engine, evidence, target, state, slopes),
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return {name: _plain(each) for name, each in value._asdict().items()}  # type: ignore[attr-defined]
+    if isinstance(value, float) and math.isinf(value):
+        return str(value)  # JSON has no number for a derivative past the largest float.
+    return dict(value) if isinstance(value, Distribution) else value

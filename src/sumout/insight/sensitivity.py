@@ -1,0 +1,109 @@
+"""How a posterior depends on each table entry, and the least change that alters the verdict."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from sumout.engine.engine import Engine
+from sumout.insight.lines import Lines
+from sumout.insight.parameters import blocks, label, states_of
+from sumout.insight.ranking import Ranking
+from sumout.insight.slopes import slopes_for
+from sumout.model.arrays import log
+from sumout.model.evidence import Evidence
+from sumout.model.tabular import Row
+from sumout.queries.derivatives import Derivatives
+
+_CLEARLY_LESS = 1 - 1e-9  # Of changes that only rounding parts, the model's first is kept.
+
+
+class Parameter(NamedTuple):
+    """A table entry, and the derivative of the posterior by it."""
+
+    label: str
+    table: int  # the child's position or, in a Markov network, the factor's
+    states: dict[str, str]  # the parents' and then the child's
+    value: float
+    derivative: float
+
+    def cells(self) -> Row:
+        return [self.label, self.value, self.derivative]
+
+
+class Flip(NamedTuple):
+    """Once a parameter passes `threshold`, the state `winner` is more probable than `loser`."""
+
+    parameter: Parameter
+    threshold: float
+    winner: str
+    loser: str
+
+    def __str__(self) -> str:
+        label, _, _, value, _ = self.parameter
+        return (
+            f"{self.winner} overtakes {self.loser} once {label} moves "
+            f"from {value:.6g} past {self.threshold:.6g}"
+        )
+
+
+class Sensitivity(Ranking[Parameter]):
+    """A `Parameter` for every table entry, the steepest first, for the posterior of `state`.
+
+    `flip` is the smallest change to one entry after which another state is the most probable.
+    It is None if no one entry can do that.
+    """
+
+    columns = "parameter", "value", "derivative"
+
+    def __init__(
+        self,
+        engine: Engine,
+        evidence: Evidence,
+        target: int,
+        state: object = None,
+        slopes: Derivatives | None = None,
+    ) -> None:
+        model, slopes = engine.model, slopes or slopes_for(engine, evidence, target)
+        variable, leader = model.variables[target], int(slopes.joint.argmax())
+        chosen = leader if state is None else variable.index(state)
+        self.state = variable.states[chosen]
+        self._model, self._blocks = model, []
+        derivatives, least, best, start = [], np.inf, None, 0
+        for block in blocks(model, slopes):
+            self._blocks.append(block._replace(gradient=None))
+            if block.gradient is None:
+                derivatives.append(np.zeros(block.values.size))
+            else:
+                lines = Lines(block.values, block.gradient, model.directed)
+                derivatives.append(lines.derivatives(slopes.joint, chosen))
+                crossings = lines.crossings(leader)
+                changes = np.abs(crossings - block.values.ravel())
+                if changes.min() < least * _CLEARLY_LESS:
+                    least = changes.min()
+                    rival, entry = np.argwhere(changes * _CLEARLY_LESS <= least)[0].tolist()
+                    best = start + entry, float(crossings[rival, entry]), variable.states[rival]
+            start += block.values.size
+        self._starts = list(accumulate(map(len, derivatives), initial=0))
+        self._derivatives = np.concatenate([[], *derivatives])
+        super().__init__(log(np.abs(self._derivatives)), self._parameter)
+        self.flip = best and Flip(self._parameter(best[0]), *best[1:], variable.states[leader])
+
+    def notable(self) -> Iterator[Parameter]:
+        """Those that matter, less the second entry of a row of two, which mirrors the first."""
+        return filter(self._stands_alone, takewhile(lambda each: each.derivative, self))
+
+    def _stands_alone(self, parameter: Parameter) -> bool:
+        if not self._model.directed:
+            return True
+        child = self._model.variables[parameter.table]
+        return child.size != 2 or parameter.states[child.name] == child.states[0]
+
+    def _parameter(self, number: int) -> Parameter:
+        at = bisect_right(self._starts, number) - 1
+        block, entry = self._blocks[at], number - self._starts[at]
+        states = states_of(self._model, block, entry)
+        value, derivative = block.values.item(entry), self._derivatives.item(number)
+        return Parameter(label(self._model, block, states), block.table, states, value, derivative)

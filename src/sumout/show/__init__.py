@@ -1,0 +1,1 @@
+"""Pictures of networks, moral graphs and jointrees, as SVG and DOT."""

@@ -1,0 +1,102 @@
+"""Where the boxes and links go. Graphviz sees only numbered rectangles, never a user's text."""
+
+from graphlib import TopologicalSorter
+from threading import Lock
+from typing import NamedTuple
+
+from sumout.model.errors import QueryError, require
+
+Point = complex
+"""x + yj in pixels, y downward."""
+Pairs = list[tuple[int, int]]
+
+MOST_BOXES = 2_000
+MOST_LINKS = 20_000
+
+_POINTS_PER_INCH = 72
+_SCREEN = 3 + 2j
+_MOST_LAYER_CROSSINGS = 15_000  # dot places a hidden node wherever a link crosses a layer.
+_MOST_ROUTED_LINKS = 150  # neato is slow to lead links around boxes.
+_GRAPHVIZ = Lock()  # It keeps global state.
+
+
+class Route(NamedTuple):
+    spline: list[Point]  # a start, then three control points for each cubic piece
+    tip: Point | None  # of the arrowhead
+
+
+class Layout(NamedTuple):
+    size: Point
+    centres: list[Point]
+    routes: list[Route]
+
+    @property
+    def screens(self) -> float:
+        """In proportion to how far the picture must shrink to fit a screen."""
+        return max(self.size.real / _SCREEN.real, self.size.imag / _SCREEN.imag)
+
+
+def check_size(boxes: int, links: int) -> None:
+    if boxes > MOST_BOXES or links > MOST_LINKS:
+        raise QueryError(
+            f"{boxes:,} boxes and {links:,} links are too many to lay out, as the limits are "
+            f"{MOST_BOXES:,} and {MOST_LINKS:,}. Draw the part around some variables "
+            "(around=, or --around), or write DOT"
+        )
+
+
+def lay_out(sizes: list[Point], links: Pairs, layered: bool, arrows: bool) -> Layout:
+    """In layers if they suit the graph, and otherwise as if the links were springs."""
+    if layered and _layer_crossings(links) <= _MOST_LAYER_CROSSINGS:
+        options = {"nodesep": 0.25, "nslimit": 4, "mclimit": 1}
+        down = _graphviz(sizes, links, arrows, "dot", ranksep=0.45 if arrows else 0.2, **options)
+        if down.size.real < 1200:
+            return down
+        across = _graphviz(sizes, links, arrows, "dot", rankdir="LR", ranksep=0.7, **options)
+        best = across if across.screens < 0.85 * down.screens else down
+        sides = sorted([best.size.real, best.size.imag])
+        if not arrows or sides[1] < 8 * sides[0] or len(sizes) > MOST_BOXES / 3:
+            return best
+    routed = "true" if len(links) <= _MOST_ROUTED_LINKS else "line"
+    return _graphviz(
+        sizes, links, arrows, "neato", mode="sgd", overlap="vpsc", sep="+14", splines=routed
+    )
+
+
+def _layer_crossings(links: Pairs) -> int:
+    parents: dict[int, list[int]] = {}
+    for tail, head in links:
+        parents.setdefault(head, []).append(tail)
+    layers: dict[int, int] = {}
+    for node in TopologicalSorter(parents).static_order():
+        layers[node] = max((layers[parent] + 1 for parent in parents.get(node, ())), default=0)
+    return sum(layers[head] - layers[tail] for tail, head in links)
+
+
+def _graphviz(
+    sizes: list[Point], links: Pairs, arrows: bool, program: str, **options: object
+) -> Layout:
+    pygraphviz = require("pygraphviz", "draw")
+    typical = sum(map(abs, sizes)) / len(sizes) / _POINTS_PER_INCH
+    with _GRAPHVIZ, pygraphviz.AGraph(directed=True, **options) as graph:
+        graph.node_attr.update(shape="box", fixedsize="true")
+        graph.edge_attr.update(
+            len=typical + 0.4, arrowsize=0.75, dir="forward" if arrows else "none"
+        )
+        for at, size in enumerate(sizes):
+            inches = size / _POINTS_PER_INCH
+            graph.add_node(at, width=inches.real, height=inches.imag, label="", fontsize=1)
+        graph.add_edges_from(links)
+        graph.layout(program)
+        left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
+
+        def point(text: str) -> Point:
+            x, y = map(float, text.split(",")[-2:])
+            return complex(x - left, top - y)
+
+        centres = [point(graph.get_node(at).attr["pos"]) for at in range(len(sizes))]
+        routes = []
+        for link in links:
+            points = list(map(point, graph.get_edge(*link).attr["pos"].split()))
+            routes.append(Route(points[1:], points[0]) if arrows else Route(points, None))
+    return Layout(complex(right - left, top - bottom), centres, routes)

@@ -1,0 +1,94 @@
+"""Drawing a model, and saving the result."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from numbers import Integral
+from os import PathLike, fspath
+from pathlib import Path
+
+from sumout.formats.atomic import replacing
+from sumout.graph.orders import Order
+from sumout.model.arrays import Scope
+from sumout.model.errors import QueryError, SumoutError, suggestion
+from sumout.model.model import Model
+from sumout.model.results import Marginals
+from sumout.show.diagram import Diagram
+from sumout.show.dot import dot_text
+from sumout.show.subjects import Neighbourhood, jointree_diagram, moral_diagram, network_diagram
+from sumout.show.svg import svg_text
+
+KINDS = "beliefs", "structure", "moral", "jointree"
+
+_MOST_STATES_PREVIEWED = 250
+_MOST_ENTRIES_PREVIEWED = 100_000
+
+
+class Picture:
+    """A diagram as `svg` or `dot` text. It shows itself in a notebook."""
+
+    def __init__(self, diagram: Diagram) -> None:
+        self.diagram = diagram
+
+    @cached_property
+    def svg(self) -> str:
+        """It needs the `draw` extra."""
+        return svg_text(self.diagram) + "\n"
+
+    @cached_property
+    def dot(self) -> str:
+        return dot_text(self.diagram)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write SVG or DOT, as the extension says: .svg, .dot or .gv."""
+        text = getattr(self, format_of(path))
+        with replacing(path) as temporary:
+            temporary.write_text(text, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return f"<Picture of {len(self.diagram.boxes):,} boxes: see .svg, .dot and .save()>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def format_of(path: str | PathLike[str]) -> str:
+    formats = {".svg": "svg", ".dot": "dot", ".gv": "dot"}
+    if found := formats.get(Path(path).suffix.lower()):
+        return found
+    raise QueryError(f"a picture's file must end in .svg, .dot or .gv, unlike {fspath(path)!r}")
+
+
+def draw(
+    model: Model,
+    findings: Mapping[str, object],
+    marginals: Callable[[list[str]], Marginals],
+    kind: str,
+    around: Scope | None,
+    steps: int,
+    order: Order,
+) -> Picture:
+    if kind not in KINDS:
+        raise QueryError(f"there is no kind of picture {kind!r}: {suggestion(kind, KINDS)}")
+    if not isinstance(steps, Integral) or steps < 0:
+        raise QueryError(f"steps must be a whole number, 0 or more, not {steps!r}")
+    if around == ():
+        raise QueryError("name at least one variable to draw around")
+    names = None if around is None else [model.variables[at].name for at in around]
+    part = Neighbourhood(names, steps)
+    if kind == "moral":
+        return Picture(moral_diagram(model, part, order))
+    if kind == "jointree":
+        return Picture(jointree_diagram(model, part, order))
+    return Picture(network_diagram(model, part, findings, marginals if kind == "beliefs" else None))
+
+
+def preview(model: Model, drawing: Callable[[], Picture]) -> str | None:
+    """SVG for a notebook that did not ask for it; None unless it comes quickly and surely."""
+    if model.offsets[-1] > _MOST_STATES_PREVIEWED:
+        return None
+    if sum(table.values.size for table in model.plain_tables) > _MOST_ENTRIES_PREVIEWED:
+        return None
+    try:
+        return drawing().svg
+    except SumoutError:
+        return None
