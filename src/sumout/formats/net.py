@@ -54,9 +54,7 @@ def _declare(draft: Draft, block: Statement) -> None:
         raise block.unknown("'node NAME' or 'potential'")
     given = {name: words(value.text) for name, value in fields(block).items()}
     states = list(map(unmasked, given.get("states", [])))
-    if not any(states) and states != [
-        ""
-    ]:  # Hugin leaves the states of numeric and Boolean nodes blank.
+    if not any(states) and states != [""]:  # As in numeric and Boolean nodes.
         subtype = "".join(given.get("subtype", []))
         levels = level_names(given.get("state_values", []), intervals=subtype == "interval")
         fallback = ["false", "true"] if subtype == "boolean" else levels

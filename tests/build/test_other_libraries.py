@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import sumout
+from sumout.build import from_pgmpy, from_pyagrum
+from sumout.formats.pgmpy_objects import to_pgmpy
+from sumout.formats.pyagrum_objects import to_pyagrum
+from tests.truth import full_joint, random_model
+
+
+@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize(
+    ("library", "there", "back"),
+    [("pgmpy", to_pgmpy, from_pgmpy), ("pyagrum", to_pyagrum, from_pyagrum)],
+)
+def test_there_and_back(library, there, back, seed):
+    pytest.importorskip(library)
+    model = random_model(seed)
+    again = back(there(model)).model
+    assert (again.variables, again.directed) == (model.variables, model.directed)
+    np.testing.assert_allclose(full_joint(again), full_joint(model), rtol=1e-12)
+
+
+def test_pyagrum_means_the_same_by_a_table():
+    gum = pytest.importorskip("pyagrum")
+    theirs = gum.fastBN("a{x|y}->c{p|q}<-b{u|v|w}")
+    ours = from_pyagrum(theirs)
+    for a, b in [("x", "w"), ("y", "u"), ("y", "v")]:
+        entry = theirs.cpt("c")[{"a": a, "b": b, "c": "p"}]
+        assert ours.given({"a": a, "b": b}).marginal("c")["p"] == pytest.approx(entry)
+
+
+def test_pgmpy_tables_are_matched_by_the_names_of_states():
+    models = pytest.importorskip("pgmpy.models")
+    table = pytest.importorskip("pgmpy.factors.discrete").TabularCPD
+    theirs = models.DiscreteBayesianNetwork([("A", "B")])
+    theirs.add_cpds(table("A", 2, [[0.7], [0.3]]))
+    with pytest.raises(sumout.ModelError, match="no table for 'B'"):
+        from_pgmpy(theirs)
+    states = {"A": [1, 0], "B": [0, 1]}
+    theirs.add_cpds(table("B", 2, [[0.2, 0.9], [0.8, 0.1]], ["A"], [2], states))
+    assert from_pgmpy(theirs).marginal("B")[1] == pytest.approx(0.31)
+
+
+@pytest.mark.parametrize("convert", [from_pgmpy, from_pyagrum])
+def test_another_kind_of_object(convert):
+    with pytest.raises(sumout.ModelError, match="not str"):
+        convert("asia.bif")
