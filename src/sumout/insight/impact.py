@@ -22,8 +22,8 @@ class Effect(NamedTuple):
 
     variable: str
     finding: str
-    without: Distribution
-    posterior: Distribution
+    without: dict[str, float]  # the target's posterior, had they not been made
+    posterior: dict[str, float]
     favours: str | None  # the state that gained most, if any did
     shift: float  # the probability that changed states: the total variation distance
 
@@ -52,7 +52,7 @@ def _effects(
     model: Model, evidence: Evidence, target: int, slopes: Derivatives
 ) -> Iterator[Effect]:
     variable, log_evidence = model.variables[target], total(slopes.joint)
-    posterior = Distribution(variable, np.exp(slopes.joint - log_evidence))
+    posterior = dict(Distribution(variable, np.exp(slopes.joint - log_evidence)))
     for at, finding in finding_texts(model, evidence).items():
         joint = total(slopes.findings[at], axis=1)
         log_rest = total(joint)
@@ -63,7 +63,7 @@ def _effects(
         yield Effect(
             model.variables[at].name,
             finding,
-            Distribution(variable, np.exp(joint - log_rest)),
+            dict(Distribution(variable, np.exp(joint - log_rest))),
             posterior,
             variable.states[favoured] if shift else None,
             shift,

@@ -120,8 +120,8 @@ def report(
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return {name: _plain(each) for name, each in value._asdict().items()}  # type: ignore[attr-defined]
+    if hasattr(value, "_asdict"):
+        return {name: _plain(each) for name, each in value._asdict().items()}
     if isinstance(value, float) and math.isinf(value):
         return str(value)  # JSON has no number for a derivative past the largest float.
-    return dict(value) if isinstance(value, Distribution) else value
+    return value

@@ -1,0 +1,76 @@
+"""Serving the page on the loopback interface."""
+
+import socket
+from contextlib import suppress
+from threading import Thread
+from urllib.parse import urlencode
+
+from sumout.model.errors import QueryError, SumoutError, require
+from sumout.network import Names, Network
+
+USUAL_PORT = 8642
+"""The same port each time keeps bookmarks working."""
+
+_LOOPBACK = "127.0.0.1"
+_LONGEST_REQUEST = 2**20  # bytes, most of them findings
+
+
+class Viewer:
+    """A network's page, which holds its port from now on. `address` has the findings in it."""
+
+    def __init__(
+        self, case: Network, port: int | None = None, around: Names | None = None, steps: int = 1
+    ) -> None:
+        uvicorn = require("uvicorn", "view")
+        require("starlette", "view")
+        from sumout.view.app import create_app
+
+        fragment = _fragment(case)
+        self._network = case.without(case.findings).using(progress=False)
+        config = uvicorn.Config(
+            create_app(self._network, self._network.draw(around=around, steps=steps)),
+            http="h11",
+            ws="none",
+            lifespan="off",
+            log_level="warning",
+            h11_max_incomplete_event_size=_LONGEST_REQUEST,
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(config)
+        self._socket = _listen(port)
+        self.address = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/{fragment}"
+
+    def serve(self) -> None:
+        """Answer requests until Ctrl-C or `stop`."""
+        Thread(target=self._compile, daemon=True).start()
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    def _compile(self) -> None:
+        with suppress(SumoutError):  # The page's first question meets the same error, and shows it.
+            self._network.compile()
+
+
+def _fragment(case: Network) -> str:
+    pairs = []
+    for variable, finding in case.evidence.findings(case.model):
+        name = case.model.variables[variable].name
+        if not isinstance(finding, str):
+            raise QueryError(f"the page takes only observed states, not {name}={finding}")
+        pairs.append((name, finding))
+    return f"#{urlencode(pairs)}" if pairs else ""
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server((_LOOPBACK, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        raise QueryError(f"cannot listen on port {port}: {error.strerror}") from None
+    # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
