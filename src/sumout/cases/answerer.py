@@ -96,7 +96,7 @@ class OneByOne:
                 scores.states[:, at], scores.log_totals[at] = solver.maximise(evidence, None)
             elif self.targets:
                 scores.posteriors[:, at] = solver.marginals(evidence, self.targets)
-        return Scores(*(array[..., inverse] for array in scores))
+        return Scores._make(array[..., inverse] for array in scores)
 
     def _solver(self) -> Solver:
         engine = self.engine

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ class Coded(NamedTuple):
         return Coded(self.codes[start : start + length], self.labels)
 
 
-Column = Coded | pa.ChunkedArray
+Column: TypeAlias = Coded | pa.ChunkedArray
 
 
 class CellReader:
@@ -59,11 +59,13 @@ class CellReader:
         return np.array([BLANK, *map(self._states[at].state, labels)], self._type)
 
     def _coded(self, at: int, column: Column) -> Coded:
+        if isinstance(column, Coded):
+            return column
         try:
-            return column if isinstance(column, Coded) else _encoded(column)
+            return _encoded(column)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             raise EvidenceError(
-                f"column {self._titles[at]!r} holds {column.type}, which cannot name states"  # type: ignore[union-attr]
+                f"column {self._titles[at]!r} holds {column.type}, which cannot name states"
             ) from None
 
 
@@ -72,13 +74,14 @@ def _encoded(column: pa.ChunkedArray) -> Coded:
     if not pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_encode(null_encoding="encode")
     codes, labels = cells.indices.cast(pa.int32()), cells.dictionary
+    if pa.types.is_floating(labels.type):
+        labels = pc.if_else(labels.is_nan(), None, labels)
+    labels = labels.cast(pa.large_string())
     if len(labels) > len(cells):  # Most are not used here, so do not read them all.
         used = codes.dictionary_encode()
         codes, labels = used.indices, labels.take(used.dictionary)
-    if pa.types.is_floating(labels.type):
-        labels = pc.if_else(labels.is_nan(), None, labels)
     codes = codes.fill_null(-1) if codes.null_count else codes
-    return Coded(codes.to_numpy(), tuple(labels.cast(pa.large_string()).to_pylist()))
+    return Coded(codes.to_numpy(), tuple(labels.to_pylist()))
 
 
 def _joined(column: pa.ChunkedArray) -> pa.Array:

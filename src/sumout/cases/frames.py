@@ -67,8 +67,8 @@ def _column(series: nw.Series[Any]) -> Column:
     if native.dtype == "category":
         return Coded(native.array.codes, tuple(map(str, native.array.categories.to_numpy())))
     try:
-        cells = pa.array(native)
-    except (pa.ArrowException, TypeError, OverflowError):  # objects of several types, or sparse
+        cells = pa.array(native, pa.large_string() if native.dtype == object else None)
+    except (pa.ArrowException, TypeError, OverflowError):  # not all text, or sparse
         cells = pa.array(map(str, native), pa.large_string(), mask=np.asarray(native.isna()))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 

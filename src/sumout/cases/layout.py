@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from sumout.cases.names import UNKNOWN, Names
@@ -31,30 +30,42 @@ def records(lines: Iterable[str], separator: str, padded: bool) -> Iterator[tupl
 
 
 def find_layout(model: Model, lines: Sequence[str]) -> Layout:
-    """The header is the first row that names a variable and has a case below it.
+    """The header is the row that names variables and stands nearest above the first case.
 
-    A title may name a variable too, but what stands below it is no state.
+    A title may name a variable too, but the header below it is no case.
     """
-    variables, ranked = Names(model.positions), []
-    for separator in _SEPARATORS:
-        rows = [row for row in records(lines, separator, True) if any(map(str.strip, row[1]))]
-        for above, ((end, header), (_, below)) in enumerate(pairwise([*rows, (0, [])])):
-            found = enumerate(map(variables.find, header))
-            if named := {variable: at for at, variable in found if variable is not None}:
-                confirmed = len(below) == len(header) and any(
-                    Names(model.variables[variable].states).state(below[at]) != UNKNOWN
-                    for variable, at in named.items()
-                )
-                padded = separator == SPACES or f"{separator} " in lines[end - 1]
-                rank = (0, end, -len(named)) if confirmed else (1, -len(named), end)
-                ranked.append((rank, Layout(header, separator, padded, above, end)))
-                if confirmed:
-                    break
-    if ranked:
-        return min(ranked, key=lambda candidate: candidate[0])[1]
+    variables = Names(model.positions)
+    found = [each for mark in _SEPARATORS for each in _candidates(model, variables, lines, mark)]
+    if found:
+        return min(found, key=lambda candidate: candidate.rank).layout
     if not (first := next(filter(str.strip, lines), "")):
         raise EvidenceError("the file is empty")
     raise EvidenceError(
         f"no column is named after a variable: the file begins with {first.strip()!r:.100}, "
         f"and the variables are {listing(model.positions)}"
     )
+
+
+class _Candidate(NamedTuple):
+    rank: tuple[int, ...]  # the lowest is the best
+    layout: Layout
+
+
+def _candidates(
+    model: Model, variables: Names, lines: Sequence[str], separator: str
+) -> Iterator[_Candidate]:
+    """The rows that name variables, down to the first row that is a case under one of them."""
+    rows = [row for row in records(lines, separator, True) if any(map(str.strip, row[1]))]
+    headers: list[tuple[Layout, dict[int, Names]]] = []
+    for above, (end, cells) in enumerate(rows):
+        for layout, states in reversed(headers):
+            if len(cells) == len(layout.header) and any(
+                names.state(cells[at]) != UNKNOWN for at, names in states.items()
+            ):
+                yield _Candidate((0, end, -len(states)), layout)
+                return
+        named = {at: each for at, each in enumerate(map(variables.find, cells)) if each is not None}
+        if states := {at: Names(model.variables[each].states) for at, each in named.items()}:
+            padded = separator == SPACES or f"{separator} " in lines[end - 1]
+            headers.append((Layout(cells, separator, padded, above, end), states))
+            yield _Candidate((1, -len(states), end), headers[-1][0])

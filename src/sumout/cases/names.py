@@ -10,7 +10,7 @@ from sumout.model.model import Model
 BLANK, UNKNOWN = -1, -2
 
 _MISSING = {"", "*", "?", "na", "n/a", "nan"}
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+_WHOLE_NUMBER = re.compile(r"-(0)(?:\.0+)?|(-?\d+)\.0+")
 
 
 class Names:
@@ -45,7 +45,7 @@ class Names:
 def _folded(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
     whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
+    return whole[1] or whole[2] if whole else text
 
 
 def match_columns(model: Model, header: Sequence[str]) -> dict[int, int]:

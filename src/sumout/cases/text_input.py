@@ -46,10 +46,7 @@ class TextTable:
         line = self._layout.lines
         for block in chain([self._first_block], map(self._uncommented, iter(self._block, ""))):
             block += self._rest_of_row(block, line)
-            try:
-                yield self._quickly(block)
-            except pa.ArrowInvalid:
-                yield self._carefully(block, line)
+            yield self._quickly(block) or self._carefully(block, line)
             line += _line_ends(block)
 
     def _block(self) -> str:
@@ -77,46 +74,47 @@ class TextTable:
         rest, quoted = io.StringIO(newline=""), self._ends_in_quotes(block)
         while quoted:
             if not (line := self._line()) or rest.tell() > _LONGEST_ROW:
-                rows = records(io.StringIO(block, newline=""), *self._layout[1:3])
-                start = [0, *(end for end, _ in rows)][-2] + 1
+                start = [0, *(end for end, _ in self._records(block))][-2] + 1
                 raise EvidenceError(f"line {lines_above + start}: a quote is never closed")
             rest.write(line)
             quoted = '"' not in line or self._ends_in_quotes('"' + line)
         return rest.getvalue()
 
     def _ends_in_quotes(self, text: str) -> bool:
+        """Counting quotes would not do: only one that begins a cell opens anything."""
         if '"' not in text:
             return False
-        end, pad = re.escape(self._layout.separator) + r"\r\n", " " * self._layout.padded
-        opened = f'{pad and " *"}"(?:[^"]|"")*'
-        cell = f'(?:{opened}"(?:[^"{end}][^{end}]*)?|{pad and " *"}(?:[^"{pad}{end}][^{end}]*)?)'
-        return pc.match_substring_regex(text, rf"\A(?:{cell}[{end}])*{opened}\z").as_py()
+        ends = rf"{self._layout.separator}\r\n"
+        pad, skipped = (" ", " *") if self._layout.padded else ("", "")
+        opened = f'{skipped}"(?:[^"]|"")*'
+        cell = f'{opened}"(?:[^"{ends}][^{ends}]*)?|{skipped}(?:[^"{pad}{ends}][^{ends}]*)?'
+        return pc.match_substring_regex(text, rf"\A(?:(?:{cell})[{ends}])*{opened}\z").as_py()
 
-    def _quickly(self, block: str) -> pa.Table:
-        """Arrow's reading, which refuses all that is not tidy."""
+    def _quickly(self, block: str) -> pa.Table | None:
+        """Arrow's reading, or None if the block is not tidy enough for that."""
         header, separator, padded, *_ = self._layout
-        if padded and (separator == SPACES or f"{separator} " in block or "\n " in f"\n{block}"):
-            raise pa.ArrowInvalid
-        data = block.encode()
-        return arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=header),
-            arrow_csv.ParseOptions(
-                separator, newlines_in_values=True, ignore_empty_lines=len(header) > 1
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False,
-                column_types=self.schema,
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=len(header) > 1,
-            ),
-        )
+        if padded and _has_padding(block, separator):
+            return None
+        data, several = block.encode(), len(header) > 1  # An empty line may be one blank cell.
+        reading = {"use_threads": False, "block_size": len(data) + 1, "column_names": header}
+        parsing = {"delimiter": separator, "ignore_empty_lines": several}
+        nulls = {"strings_can_be_null": True, "quoted_strings_can_be_null": several}
+        try:
+            return arrow_csv.read_csv(
+                pa.BufferReader(data),
+                arrow_csv.ReadOptions(**reading),
+                arrow_csv.ParseOptions(newlines_in_values=True, **parsing),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False, column_types=self.schema, null_values=[""], **nulls
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
 
     def _carefully(self, block: str, lines_above: int) -> pa.Table:
-        header, separator, padded, *_ = self._layout
+        header, separator, *_ = self._layout
         rows = []
-        for line, cells in records(io.StringIO(block, newline=""), separator, padded):
+        for line, cells in self._records(block):
             if len(cells) == len(header):
                 rows.append(cells)
             elif any(map(str.strip, cells)):
@@ -129,6 +127,9 @@ class TextTable:
         columns = [pa.array(each, pa.string()) for each in zip(*rows, strict=True)]
         nulled = [pc.if_else(pc.equal(each, ""), None, each) for each in columns]
         return pa.table(nulled, schema=self.schema) if rows else self.schema.empty_table()
+
+    def _records(self, block: str) -> Iterator[tuple[int, list[str]]]:
+        return records(io.StringIO(block, newline=""), self._layout.separator, self._layout.padded)
 
     def _without_padding(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """A row of empty cells is a case, unless only such rows follow, as spreadsheets leave."""
@@ -143,6 +144,12 @@ class TextTable:
                 held.append(pa.table([nulls] * len(self.schema), schema=self.schema))
         if count := sum(map(len, held)):
             warn(f"left out {count:,} empty row{'s' * (count > 1)} at the end of the file")
+
+
+def _has_padding(block: str, separator: str) -> bool:
+    signs = [f"{separator} ", "\n ", "\r "] + ["\t", " \n", " \r"] * (separator == SPACES)
+    text = f"\n{block}\n"
+    return any(sign in text for sign in signs)
 
 
 def _filled_rows(table: pa.Table) -> int:

@@ -1,0 +1,90 @@
+"""Every output of `predict`, on every route, against the full joint."""
+
+import math
+import warnings
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import sumout
+from sumout.engine import engine
+from tests.truth import full_joint, random_findings, random_model, summed_to
+
+ROWS = 21
+
+
+@pytest.fixture(params=["dense", "compiled", "hugin"])
+def network_of(request, monkeypatch):
+    cost = -1e9 if request.param == "compiled" else math.inf
+    monkeypatch.setattr(engine, "_SECONDS_TO_COMPILE_A_TABLE", cost)
+    method = "hugin" if request.param == "hugin" else None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", sumout.SumoutWarning)
+        yield lambda model: sumout.Network(model).using(method=method)
+
+
+def random_problem(seed):
+    """A model, findings for all rows, a table, targets, and each row's joint table."""
+    model, random = random_model(seed), np.random.default_rng(seed)
+    findings, weights = random_findings(model, seed) if seed % 3 == 0 else ({}, {})
+    count = len(model.variables)
+    columns = random.permutation(count)[: random.integers(1, count + 1)].tolist()
+    targets = random.permutation(count)[: random.integers(1, 3)].tolist()
+    table, joints = {}, [full_joint(model, weights) for _ in range(ROWS)]
+    for at in columns:
+        variable = model.variables[at]
+        states = random.integers(-1, variable.size, ROWS)
+        table[variable.name] = [variable.states[each] if each >= 0 else None for each in states]
+        for joint, state in zip(joints, states, strict=True):
+            if state >= 0 and at not in targets:
+                np.moveaxis(joint, at, 0)[np.arange(variable.size) != state] = 0
+    return model, findings, pa.table(table), targets, joints
+
+
+def log(number):
+    return pytest.approx(math.log(number) if number else -math.inf, abs=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_every_output(network_of, seed):
+    model, findings, table, targets, joints = random_problem(seed)
+    net, names = network_of(model).given(findings), [f"v{at}" for at in targets]
+    posteriors = net.predict(table, names).to_pylist()
+    states = net.predict(table, names, output="states").to_pylist()
+    explained = net.predict(table, names, output="mpe").to_pylist()
+    for joint, *rows in zip(joints, posteriors, states, explained, strict=True):
+        assert [row["log_evidence"] for row in rows] == [log(joint.sum())] * 3
+        assert rows[2]["log_joint"] == log(joint.max())
+        for at in targets:
+            vector = summed_to(joint, [at])
+            found = [rows[0][f"v{at}=s{state}"] for state in range(len(vector))]
+            if not joint.any():
+                assert np.isnan(found).all()
+                assert rows[1][f"predicted_v{at}"] is rows[2][f"mpe_v{at}"] is None
+                continue
+            assert found == pytest.approx(vector / joint.sum(), abs=1e-12)
+            assert vector[int(rows[1][f"predicted_v{at}"][1:])] == pytest.approx(vector.max())
+            best = joint.take(int(rows[2][f"mpe_v{at}"][1:]), at).max()
+            assert best == pytest.approx(joint.max())
+
+
+def test_an_explanation_fills_in_the_blanks(network_of):
+    asia = network_of(sumout.example("asia").model)
+    rows = asia.predict(pa.table({"xray": ["yes", None], "dysp": ["yes", "no"]}), output="mpe")
+    cases = {"xray": "yes", "dysp": "yes"}, {"dysp": "no"}
+    for row, case in zip(rows.to_pylist(), cases, strict=True):
+        expected = asia.given(case).mpe().states | case
+        assert {name: row[f"mpe_{name}"] for name in asia.variables} == expected
+
+
+def test_a_stated_posterior_holds_in_every_row(network_of):
+    asia = network_of(sumout.example("asia").model)
+    joint = summed_to(full_joint(asia.model), asia.model.scope(["xray", "smoke", "lung"]))
+    stated = asia.given({"smoke": sumout.jeffrey([0.2, 0.8])})
+    table = pa.table({"xray": ["yes", None, "no"], "smoke": [None, None, "no"]})
+    *rows, clashing = stated.predict(table, "lung").to_pylist()
+    for row, part in zip(rows, [joint[0], joint.sum(0)], strict=True):
+        assert row["lung=yes"] == pytest.approx([0.2, 0.8] @ (part[:, 0] / part.sum(1)))
+        assert row["log_evidence"] == log(part.sum())
+    assert clashing["log_evidence"] == -math.inf

@@ -1,0 +1,203 @@
+"""`sumout predict` on files as people save them."""
+
+import csv
+import gzip
+import io
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as parquet
+import pytest
+
+import sumout
+from sumout import EvidenceError, QueryError, SumoutWarning
+from sumout.cases import text_input
+from sumout.cli.predict import predict
+
+pytestmark = pytest.mark.filterwarnings("ignore::sumout.SumoutWarning")
+CLEAN = "id,xray,dysp\n01,yes,no\n02,*,yes\n03,no,no\n"
+CASES = {"xray": "yes", "dysp": "no"}, {"dysp": "yes"}, {"xray": "no", "dysp": "no"}
+LUNG = [sumout.example("asia").given(case).marginal("lung")["yes"] for case in CASES]
+COMMAND = [sys.executable, "-m", "sumout", "predict", "asia"]
+
+
+@pytest.fixture(params=[2**20, 150])
+def run(request, tmp_path, monkeypatch):
+    """Scores a file's content, read in large or small blocks, and gives the rows written."""
+    monkeypatch.setattr(text_input, "_BLOCK", request.param)
+
+    def run(content, name="in.csv", model="asia", targets=("lung",), **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        predict(model, str(tmp_path / name), targets, str(tmp_path / "out.csv"), **options)
+        with open(tmp_path / "out.csv", newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    return run
+
+
+def numbers(rows, title="lung=yes"):
+    return pytest.approx([float(row[title]) for row in rows])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        *(CLEAN.replace(",", each) for each in (";", "\t", "|", " ", "   ", ", ", " \t")),
+        *(CLEAN.replace("\n", each) for each in ("\r\n", "\r", "\n\n", "\n  \n", ",\n", "\r\r\n")),
+        *(CLEAN.encode(each) for each in ("utf-8-sig", "utf-16")),
+        *(
+            title + CLEAN
+            for title in ("Asia,,\n,,\n", "asia smoke tub study\n", "sep=,\n", "model,asia\n\n")
+        ),
+        CLEAN + ",,\n" * 90,
+        CLEAN.replace("xray,dysp", "XRay , Dysp"),
+        CLEAN.replace("id", '"two\nlines"'),
+        CLEAN.replace("01", '5" nail'),
+        '"' + CLEAN.replace(",", '", "').replace("\n", '"\n"')[:-1],
+        "// ~->[CASE-1]->~\n/* xray\nyes */\n" + CLEAN.replace(",", "\t").replace("\n", " // c\n"),
+        "// ~->[CASE-1]->~\nIDnum\txray\tdysp\n1\t\tyes\tno\n2 *\t\tyes\n3\tno\tno\n",
+        gzip.compress(CLEAN.encode(), mtime=0),
+    ],
+)
+def test_any_way_of_saving_gives_the_same_answers(run, content):
+    assert numbers(run(content)) == LUNG
+
+
+def test_text_is_kept_as_it_was(run):
+    notes = [
+        "02",
+        " x ",
+        'a "b", c',
+        "one\ntwo\r\n" * 40,
+        "Zoë;",
+        "",
+        "NA",
+        "-2.5e3",
+        "+1",
+        "-",
+    ] * 9
+    text = io.StringIO()
+    csv.writer(text).writerows([("note", "xray"), *((note, "yes") for note in notes)])
+    assert [row["note"] for row in run(text.getvalue())] == notes
+
+
+def test_nothing_becomes_a_formula(run):
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"]
+    rows = run("=note,xray\n" + "".join(f"{formula},yes\n" for formula in formulas))
+    assert [row["'=note"] for row in rows] == [f"'{formula}" for formula in formulas]
+
+
+@pytest.mark.parametrize(
+    "content", ["xray\nyes\n\nno\n\n", 'xray\nyes\n""\nno\n', "xray,tub\nyes,\n,\nno,"]
+)
+def test_a_row_of_blanks_is_a_case(run, content):
+    assert np.exp([float(row["log_evidence"]) for row in run(content)]) == pytest.approx(
+        [0.11029004, 1, 0.88970996]
+    )
+
+
+def test_a_state_named_like_a_blank_or_a_number(run, two_nodes, tmp_path):
+    two_nodes("None", "02").save(model := str(tmp_path / "model.bif"))
+    rows = run("B\n02\nNA\nNone\n", model=model, targets=None)
+    assert numbers(rows, "A=1") == [24 / 31, 0.3, 2 / 23]
+
+
+def test_options(run):
+    assert run("xray,dysp\n") == []
+    assert run("xray,n\nno,é\n".encode("cp1252"), encoding="cp1252")[0]["n"] == "é"
+    assert numbers(run("xray\nyes\n", evidence=["dysp=no"])) == LUNG[:1]
+    assert run("either\nyes\n", states=True)[0]["predicted_lung"] == "yes"
+    [row] = run("either\nyes\n", targets=None, mpe=True)
+    assert (row["either"], row["mpe_either"], row["mpe_tub"]) == ("yes", "yes", "no")
+    with pytest.warns(SumoutWarning, match="1 row is impossible"):
+        [row] = run("either,tub\nno,yes\n")
+    assert math.isnan(float(row["lung=yes"]))
+    assert float(row["log_evidence"]) == -math.inf
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "the file is empty"),
+        ("a,b\n1,2\n", "no column is named after a variable: the file begins with 'a,b'"),
+        ("xray,xray\nno,no\n", "keep only one"),
+        ("xray,log_evidence\nno,0\n", "'log_evidence' exist already"),
+        (CLEAN + "4,no,no\n\n" * 50 + "5,no\n", "line 105 has 2 cells, but the header has 3"),
+        (CLEAN + "4,no,no\n" * 50 + '5,no,"no\n6,no,no\n', "line 55: a quote is never closed"),
+        (CLEAN + "4,no,no\n" * 50 + "5,no,yse\n", "row 54 .* column 'dysp'.* 'yes', 'no'"),
+        ("xray,dysp\nyse,nah\nyes,no\n", "row 1 .* column 'xray'"),
+        ("xray,n\nno,é\n".encode("cp1252"), "--encoding"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "ended before"),
+        (b"PAR1\x15 and no more", "Parquet"),
+    ],
+)
+def test_a_fault_is_named_and_the_old_output_stays(run, tmp_path, content, words):
+    (tmp_path / "out.csv").write_text("old")
+    with pytest.raises(EvidenceError, match=f"in.csv.*{words}"):
+        run(content)
+    assert (tmp_path / "out.csv").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    table = pa.table({"tags": [[1], [], None], "xray": ["yes", None, "no"]})
+    table = table.append_column("dysp", pa.array(["no", "yes", "no"]).dictionary_encode())
+    parquet.write_table(table, source := str(tmp_path / "in.parquet"), row_group_size=2)
+    predict("asia", source, ["lung"], str(tmp_path / "out.parquet"))
+    result = parquet.read_table(tmp_path / "out.parquet")
+    assert result.select(table.column_names) == table
+    assert numbers(result.to_pylist()) == LUNG
+    with pytest.raises(QueryError, match="'tags' holds list"):
+        predict("asia", source, ["lung"], str(tmp_path / "out.csv"))
+
+
+def test_the_extension_chooses_the_output(tmp_path):
+    (source := tmp_path / "in.csv").write_text(CLEAN)
+    predict("asia", str(source), ["lung"], str(tmp_path / "out.TSV.gz"))
+    with gzip.open(tmp_path / "out.TSV.gz", "rt") as file:
+        assert numbers(csv.DictReader(file, delimiter="\t")) == LUNG
+
+
+def test_a_pipe_needs_no_frame_library(tmp_path, monkeypatch):
+    for name in "pandas", "polars", "dask":
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    command = [*COMMAND, "-", "-t", "lung"]
+    done = subprocess.run(command, input=CLEAN, capture_output=True, text=True, check=True)
+    assert done.stdout.startswith("id,xray,dysp,lung=yes,lung=no,log_evidence\n01,yes,no,0.")
+    assert numbers(csv.DictReader(done.stdout.splitlines())) == LUNG
+
+
+def test_a_closed_pipe_ends_quietly(tmp_path):
+    (source := tmp_path / "in.csv").write_text("xray\n" + "yes\n" * 100_000)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, source], **pipes) as process:
+        assert process.stdout.readline().startswith(b"xray,")
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("model", "cases", "count"),
+    [
+        ("bnlearn_asia/asia.bif", "asia.csv", 5000),
+        ("cancer_missing/Cancer.dne", "cancer_cases_missing.txt", 1000),
+        ("genie_noisymax/CancerMAX.xdsl", "CancerMAX_2k.txt", 2000),
+        ("netica_chestclinic/ChestClinic.dne", "ChestClinic.cas", 200),
+        ("netica_irt/IRT10.2PL.true.dne", "IRT10.2PL.200.items.cas", 200),
+    ],
+)
+def test_real_files(shared, tmp_path, model, cases, count):
+    model = shared / "corpus" / "cases" / model
+    predict(str(model), str(model.with_name(cases)), destination=str(tmp_path / "out.parquet"))
+    rows, net = parquet.read_table(tmp_path / "out.parquet").to_pylist(), sumout.load(model)
+    assert len(rows) == count
+    for row in rows[:: count // 20]:
+        case = {name: row[name] for name in net.variables if row.get(name, "*") != "*"}
+        assert row["log_evidence"] == pytest.approx(net.given(case).log_evidence)
