@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import multiprocessing
 import os
 import sys
 import time
@@ -11,6 +12,8 @@ from statistics import geometric_mean, median
 import numpy as np
 
 import sumout
+from benchmarks import models
+from sumout.formats.uai import read_evidence
 
 SMALL = ["asia", "child", "alarm", "insurance", "hailfinder", "hepar2", "win95pts"]
 LARGE = [
@@ -38,6 +41,32 @@ def shared():
 
 def bnlearn(name):
     return shared() / "corpus" / "bnlearn" / f"{name}.bif.gz"
+
+
+def open_model(name):
+    """A model by a name such as alarm, Grids_15, shuffled-alarm or grid-12 (see `models`)."""
+    kind, _, rest = name.partition("-")
+    if kind == "shuffled":
+        return models.shuffled(open_model(rest))
+    if rest:
+        return getattr(models, kind)(int(rest))
+    if bnlearn(name).exists():
+        return sumout.load(bnlearn(name))
+    network = sumout.load(uai(name, "gz"))
+    return network.given(dict(read_evidence(uai(name, "evid"), network.model)))
+
+
+def uai(name, extension):
+    return shared() / "corpus" / "uai2014" / f"{name}.uai.{extension}"
+
+
+def in_child(function, *arguments, seconds):
+    """The result from a fresh process, or None if that fails or takes longer."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(seconds)
+        except (multiprocessing.TimeoutError, MemoryError):
+            return None
 
 
 def chosen(default, description=None):

@@ -34,7 +34,8 @@ def routed(model, route):
             patch(decode, "LOWEST_FLOOR", math.inf)
         if route == "pieces":
             patch(dense, "_PRODUCTS_PER_PIECE", 8)
-            patch(dense, "_WORTH_LOADING_NUMBA", 8)
+            patch(dense, "_WORTH_CALLING_NUMBA", 8)
+            patch(dense, "_WORTH_ARRANGING", 2)
             patch(dense, "_PRODUCTS_PER_BLOCK", 4)
         if route in ("compiled-dense", "compiled-mixed"):
             patch(

@@ -1,32 +1,13 @@
-"""Exact inference in Bayesian and Markov networks."""
+"""Exact inference in Bayesian and Markov networks.
 
-from sumout.model.errors import (
-    BudgetError,
-    EvidenceError,
-    ImpossibleEvidenceError,
-    ModelError,
-    QueryError,
-    SumoutError,
-    SumoutWarning,
-)
-from sumout.model.factor import Factor
-from sumout.model.findings import jeffrey, likelihood, none_of, one_of
-from sumout.network import Network, example, load
+>>> import sumout
+>>> sumout.example("asia").given({"xray": "yes"}).marginal("lung")
+lung  probability
+yes   0.488711
+no    0.511289
+"""
 
-__all__ = [
-    "BudgetError",
-    "EvidenceError",
-    "Factor",
-    "ImpossibleEvidenceError",
-    "ModelError",
-    "Network",
-    "QueryError",
-    "SumoutError",
-    "SumoutWarning",
-    "example",
-    "jeffrey",
-    "likelihood",
-    "load",
-    "none_of",
-    "one_of",
-]
+import lazy_loader
+
+# The names are listed in __init__.pyi, and imported on first use so that commands start at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -99,6 +99,24 @@ class Network:
         parents = self.model.parents(self.model.index(variable))
         return tuple(self.model.variables[parent].name for parent in parents)
 
+    def table(self, variable: str) -> Factor:
+        """A variable's conditional table, over its parents and then itself."""
+        if not self.model.directed:
+            raise QueryError("a Markov network has no conditional tables, but `factors`")
+        return self._factor(self.model.index(variable))
+
+    @property
+    def factors(self) -> list[Factor]:
+        """Every table, in the file's order."""
+        return [self._factor(at) for at in range(len(self.model.tables))]
+
+    @property
+    def graph(self) -> Any:
+        """The structure alone, for the functions of `sumout.graph`."""
+        from sumout import graph
+
+        return graph.of_model(self.model)
+
     # Other networks
 
     def given(self, findings: Findings) -> Network:
@@ -113,6 +131,18 @@ class Network:
     def do(self, states: Findings) -> Network:
         """The network after an intervention that sets variables to states."""
         return Network(intervened(self.model, self.evidence, states), settings=self.settings)
+
+    def with_table(self, variable: str | Sequence[str], table: Any) -> Network:
+        """This network with one variable's table replaced; in a Markov network, one scope's."""
+        from sumout.formats.written_tables import with_table
+
+        return Network(with_table(self.model, variable, table), self.evidence, self.settings)
+
+    def pruned(self, targets: Names) -> Network:
+        """A smaller network that has the same posteriors for the targets."""
+        from sumout.textbook.pruning import pruned
+
+        return Network(*pruned(self.model, self.evidence, self.model.scope(targets)), self.settings)
 
     def using(self, **settings: Any) -> Network:
         """This network under other settings; None restores a default.
@@ -268,6 +298,22 @@ class Network:
         from sumout.formats import write
 
         write(self._bare_model(), path)
+
+    def to_pgmpy(self) -> Any:
+        from sumout.formats.pgmpy_objects import to_pgmpy
+
+        return to_pgmpy(self._bare_model())
+
+    def to_pyagrum(self) -> Any:
+        from sumout.formats.pyagrum_objects import to_pyagrum
+
+        return to_pyagrum(self._bare_model())
+
+    def _factor(self, at: int) -> Factor:
+        from sumout.formats.writing import expanded
+
+        variables = [self.model.variables[each] for each in self.model.tables[at].scope]
+        return Factor(variables, expanded(self.model, at))
 
     def _bare_model(self) -> Model:
         if self.evidence:

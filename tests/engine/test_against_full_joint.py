@@ -1,6 +1,7 @@
 """Every query, by every route, on seeded random models."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -54,13 +55,13 @@ def test_joint_and_probability(route):
         assert_allclose(case.probability(dict.fromkeys(names(some), "s0")), expected.flat[0])
 
 
-@pytest.mark.parametrize("partial", [False, True], ids=["mpe", "map"])
-def test_explanations(route, partial):
+@pytest.mark.parametrize("summing", [False, True], ids=["mpe", "map"])
+def test_explanations(route, summing):
     for case, joint, some in possible_cases(route):
-        asked = some if partial else range(joint.ndim)
+        asked = some if summing else range(joint.ndim)
         table = summed_to(joint, asked)
         expected = np.sort(table[table > 0])[::-1][:4]
-        found = case.explanations(4, names(some) if partial else None)
+        found = case.explanations(4, names(some) if summing else None)
         assert_allclose([each.log_joint for each in found], np.log(expected), atol=1e-12)
         assert_allclose([each.probability for each in found], expected / joint.sum())
         places = []
@@ -92,15 +93,18 @@ def test_impossible_evidence_raises_and_names_a_minimal_set(route):
     for case, _, some in impossible:
         assert case.log_evidence == -np.inf
         asked = names(some)
-        for query in (
+        queries = [
             case.marginals,
             case.mpe,
-            lambda: case.marginal(asked[0]),
-            lambda: case.joint(asked),
-            lambda: case.map(asked),
-            lambda: case.sample(1),
-            lambda: case.probability({}),
-        ):  # noqa: B023
+            partial(case.marginal, asked[0]),
+            partial(case.sample, 1),
+        ]
+        queries += [
+            partial(case.joint, asked),
+            partial(case.map, asked),
+            partial(case.probability, {}),
+        ]
+        for query in queries:
             with pytest.raises(ImpossibleEvidenceError) as raised:
                 query()
         culprits = raised.value.variables

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sumout.cli import draw, explain, explanations, plan, predict, query, solve, view
+from sumout.cli import convert, draw, explain, explanations, plan, predict, query, solve, view
 
 app = typer.Typer(
     add_completion=False,
@@ -43,6 +43,7 @@ app.command("map")(explanations.map_)
 app.command()(predict.predict)
 app.command()(solve.solve)
 app.command()(plan.plan)
+app.command()(convert.convert)
 app.command()(explain.explain)
 app.command()(draw.draw)
 app.command()(view.view)

@@ -1,14 +1,18 @@
 """Lay a schedule's tables out in one buffer, and turn each step into code for its kernel."""
 
-from math import log2, prod
+from collections.abc import Callable
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
-from sumout.engine.dense import Groups, Pause
+from sumout.engine.dense import Groups, Pause, layouts
+from sumout.engine.max_product import max_product
 from sumout.engine.potential import Potential
 from sumout.engine.sparse import DENSE, STEP, TABLE, Records
+from sumout.engine.strides import offsets_of, strides_of
 from sumout.engine.support import Support
+from sumout.engine.transpose import transposition
 from sumout.model.arrays import Floats, Integers, Scope
 from sumout.planning.schedule import Schedule, Step
 
@@ -32,11 +36,10 @@ class View(NamedTuple):
 
 
 class DenseStep(NamedTuple):
-    """A batched matrix product or, with one operand, a transposing copy."""
+    """A function of parts of the buffer, which writes into the last."""
 
-    result: View
-    operands: tuple[View, ...]
-    maximises: bool = False
+    function: Callable[..., object]
+    views: tuple[View, ...]
 
 
 class Kernels:
@@ -86,13 +89,12 @@ class Assembly:
     ) -> None:
         self._schedule, self._support = schedule, support
         self._sizes = schedule.tree.problem.sizes
-        self._rank = _elimination_ranks(schedule)
-        self._orders = self._full_tables(dense, inputs)
+        self.orders = self._full_tables(dense, inputs)
         self._copies: dict[int, list[int]] = {}
         self._tables: list[tuple[int, int]] = []  # address, size
         self._end = _SPARE_ENTRIES
         for table, mask in enumerate(support.masks):
-            self._allocate(mask.size if table in self._orders else int(np.count_nonzero(mask)))
+            self._allocate(mask.size if table in self.orders else int(np.count_nonzero(mask)))
         self.unit = self._allocate(1)
 
         self._steps: list[tuple[int, int, int, bool, int, float]] = []
@@ -124,25 +126,24 @@ class Assembly:
         return orders
 
     def _groups(self, step: Step) -> Groups:
-        result, left, right = (self._schedule.scopes[table] for table in step[:3])
-        ranked = (tuple(sorted(scope, key=self._rank.__getitem__)) for scope in (left, right))
-        return Groups.of(*ranked, result)
+        result, left, right = (self._support.scopes[table] for table in step[:3])
+        return Groups.of(left, right, result, self._schedule.ranks)
 
     def _allocate(self, size: int) -> int:
         self._tables.append((self._end + 1, size))
         self._end += 1 + size
         return len(self._tables) - 1
 
-    def strides(self, table: int) -> dict[int, int]:
-        return _strides(self._orders[table], self._sizes)
+    def _strides(self, table: int) -> dict[int, int]:
+        return strides_of(self.orders[table], self._sizes)
 
     def _addresses(self, table: int) -> Integers:
         """The address of each entry, flat and with axes in ascending order; 0 if it is not live."""
         address, live = self._tables[table][0], self._support.masks[table].ravel()
-        if table not in self._orders:
+        if table not in self.orders:
             return (live.cumsum(dtype=np.uint32) + np.uint32(address - 1)) * live
         return (
-            address + _offsets(self._support.scopes[table], self.strides(table), self._sizes)
+            address + offsets_of(self._support.scopes[table], self._strides(table), self._sizes)
         ) * live
 
     def _add_listed(self, step: Step, growth: float) -> None:
@@ -153,8 +154,8 @@ class Assembly:
         rows = np.flatnonzero(targets)
         operands = []
         for table in (step.left, step.right):
-            strides = _strides(scopes[table], sizes)
-            offsets = _offsets(outer, strides, sizes)[rows], _offsets(inner, strides, sizes)
+            strides = strides_of(scopes[table], sizes)
+            offsets = offsets_of(outer, strides, sizes)[rows], offsets_of(inner, strides, sizes)
             operands.append((self._addresses(table), *offsets))
         self._steps.append((*step, self._words, growth))
         length = max(1, _TERMS_AT_ONCE // len(operands[0][2]))
@@ -174,30 +175,31 @@ class Assembly:
         right = self._arranged(step.right, batch, inner, columns)
         operands = self._view(left, batch, rows, inner), self._view(right, batch, inner, columns)
         result = self._view(step.result, batch, rows, columns)
-        self.dense_steps[len(self._steps)] = DenseStep(result, operands, step.maximises)
+        function = np.multiply if not inner else max_product if step.maximises else np.matmul
+        self.dense_steps[len(self._steps)] = DenseStep(function, (*operands, result))
         self._steps.append((step.result, left, right, step.maximises, DENSE, growth))
 
     def _arranged(self, table: int, batch: Scope, rows: Scope, columns: Scope) -> int:
         """The table, or a copy of it, in which these groups make a stack of matrices for BLAS."""
         copies = self._copies.setdefault(table, [])
-        layouts = [batch + rows + columns, batch + columns + rows]
-        layouts += [rows + batch + columns] * bool(columns) + [columns + batch + rows] * bool(rows)
+        suitable = layouts(batch, rows, columns)
         for candidate in (table, *copies):
-            if self._orders[candidate] in layouts:
+            if self.orders[candidate] in suitable:
                 return candidate
         copy = self._allocate(self._tables[table][1])
-        order = self._orders[copy] = layouts[self._orders[table][-1] in rows]
+        order = self.orders[copy] = suitable[self.orders[table][-1] in rows]
         copies.append(copy)
-        axes = [(variable,) for variable in order]
-        self.dense_steps[len(self._steps)] = DenseStep(
-            self._view(copy, *axes), (self._view(table, *axes),)
+        function = transposition(self.orders[table], order, self._sizes)
+        views = (
+            View(self._tables[each][0], self._tables[each][1:], (1,)) for each in (table, copy)
         )
+        self.dense_steps[len(self._steps)] = DenseStep(function, tuple(views))
         self._steps.append((copy, table, self.unit, False, DENSE, 0))
         return copy
 
     def _view(self, table: int, *axes: Scope) -> View:
         """A table with an axis for each group of adjacent variables."""
-        strides, size = self.strides(table), self._schedule.tree.problem.size
+        strides, size = self._strides(table), self._schedule.tree.problem.size
         shape = tuple([int(size(group)) for group in axes])
         return View(
             self._tables[table][0],
@@ -222,7 +224,7 @@ class Assembly:
         rows: list[tuple[int, ...]] = []
         for result, left, right, maximises in reversed(self._schedule.upward):
             if maximises:
-                one, other = self.strides(left), self.strides(right)
+                one, other = self._strides(left), self._strides(right)
                 chosen = self._support.scopes[result]
                 others = [variable for variable in one if variable not in chosen]
                 rows.append(
@@ -247,26 +249,3 @@ def _groups_of_rows(targets: Integers, left: Integers, right: Integers) -> list[
         words[:, 1::2], words[:, 2::2] = (each[chosen].reshape(-1, terms) for each in (left, right))
         code += [np.array([terms, len(words)]), words.ravel()]
     return code
-
-
-def _elimination_ranks(schedule: Schedule) -> dict[int, int]:
-    """With axes in the order of their elimination, transpositions move long runs of entries."""
-    ranks: dict[int, int] = {}
-    for step in schedule.upward:
-        for variable in schedule.scopes[step.left] - schedule.scopes[step.result]:
-            ranks[variable] = len(ranks)
-    return ranks | {variable: len(ranks) + variable for variable in schedule.scopes[schedule.root]}
-
-
-def _strides(order: Scope, sizes: tuple[int, ...]) -> dict[int, int]:
-    return {
-        variable: prod([sizes[v] for v in order[at + 1 :]]) for at, variable in enumerate(order)
-    }
-
-
-def _offsets(scope: Scope, strides: dict[int, int], sizes: tuple[int, ...]) -> Integers:
-    """For each state of `scope`, flat, its offset in a table with these strides."""
-    offsets = np.zeros(1, np.intp)
-    for variable in reversed(scope):
-        offsets = (np.arange(sizes[variable])[:, None] * strides.get(variable, 0) + offsets).ravel()
-    return offsets

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,13 @@ from sumout.engine.potential import CASES, COMFORTABLE_RANGE, LOWEST_FLOOR, Pote
 from sumout.model.arrays import Scope
 
 Pause = Callable[[], None]
+Ranks = Mapping[int, int]
 
 _PRODUCTS_PER_PIECE = 2**29  # Between pieces, Ctrl-C and the time limit get their turn.
 _PRODUCTS_PER_BLOCK = 2**15  # What is multiplied out in full stays in the cache.
-_WORTH_LOADING_NUMBA = 2**22
+_WORTH_ARRANGING = 2**10
+_WORTH_CALLING_NUMBA = 2**15
+_WORTH_LOADING_NUMBA = 2**24
 
 
 class Groups(NamedTuple):
@@ -27,33 +31,56 @@ class Groups(NamedTuple):
     columns: Scope
 
     @classmethod
-    def of(cls, left: Scope, right: Scope, result: Collection[int]) -> "Groups":
-        """Keep the order of `right`, which should be the larger, so that it is copied least."""
+    def of(cls, left: Scope, right: Scope, result: Collection[int], ranks: Ranks) -> "Groups":
         batch, inner, columns = [], [], []
-        for variable in right:
+        for variable in sorted(right, key=ranks.__getitem__):
             if variable not in left:
                 columns.append(variable)
             elif variable in result or variable == CASES:
                 batch.append(variable)
             else:
                 inner.append(variable)
-        rows = [variable for variable in left if variable not in right]
+        rows = sorted(
+            [variable for variable in left if variable not in right], key=ranks.__getitem__
+        )
         return cls(tuple(batch), tuple(rows), tuple(inner), tuple(columns))
 
 
+def layouts(batch: Scope, rows: Scope, columns: Scope) -> list[Scope]:
+    """The orders of axes in which BLAS can take a table as a stack of matrices."""
+    between = [rows + batch + columns] * bool(columns) + [columns + batch + rows] * bool(rows)
+    return [batch + rows + columns, batch + columns + rows, *between]
+
+
+def arranged(table: Potential, batch: Scope, rows: Scope, columns: Scope) -> Potential:
+    """A large table in such an order. Kept so, it also suits the steps of the downward pass."""
+    if table.values.size < _WORTH_ARRANGING or table.scope in (
+        suitable := layouts(batch, rows, columns)
+    ):
+        return table
+    scope = suitable[table.scope[-1] in rows]  # Copying is quicker if the last axis stays last.
+    xp, values, axes = namespace(table.values), table.values, tuple(map(table.scope.index, scope))
+    shape = tuple([values.shape[axis] for axis in axes])
+    if xp is np and _worth_numba(values.size) and values.flags.carray:
+        from sumout.engine.transpose import transposition
+
+        copy = np.empty(values.size)
+        transposition(tuple(range(len(axes))), axes, values.shape)(values.ravel(), copy)
+    else:
+        copy = xp.reshape(xp.permute_dims(values, axes), (-1,))
+    return table._replace(scope=scope, values=xp.reshape(copy, shape))
+
+
 def contract(
-    left: Potential, right: Potential, result: Collection[int], maximise: bool, pause: Pause
+    left: Potential, right: Potential, groups: Groups, maximise: bool, pause: Pause
 ) -> Potential:
-    """Multiply two tables, and sum or maximise the variables that are not in `result`."""
-    if left.values.size > right.values.size:
-        left, right = right, left
+    """Multiply two tables, and sum or maximise the inner variables."""
     xp = namespace(left.values)
-    batch, rows, inner, columns = Groups.of(left.scope, right.scope, result)
-    first = matrices(xp, left.values, left.scope, batch, rows, inner)
-    second = matrices(xp, right.values, right.scope, batch, inner, columns)
-    sizes = dict(zip(left.scope + right.scope, left.values.shape + right.values.shape, strict=True))
+    batch, rows, inner, columns = groups
+    first, first_shape = _matrices(xp, left, batch, rows, inner)
+    second, second_shape = _matrices(xp, right, batch, inner, columns)
     scope = batch + rows + columns
-    shape = tuple([sizes[variable] for variable in scope])
+    shape = first_shape[: len(batch + rows)] + second_shape[len(batch + inner) :]
     exponent, floor = left.exponent + right.exponent, left.floor + right.floor
 
     if floor < LOWEST_FLOOR:
@@ -72,15 +99,21 @@ def contract(
     return Potential(scope, values, exponent, floor, ceiling)
 
 
-def matrices(xp: Any, values: Any, scope: Scope, batch: Scope, rows: Scope, columns: Scope) -> Any:
-    """A table as a stack of matrices: a view if its layout allows, else a copy."""
-    flipped = bool(scope) and scope[-1] in rows  # Copying is quick if the last axis stays last.
-    if flipped:
-        rows, columns = columns, rows
-    values = xp.permute_dims(values, tuple(map(scope.index, batch + rows + columns)))
+def _matrices(
+    xp: Any, table: Potential, batch: Scope, rows: Scope, columns: Scope
+) -> tuple[Any, tuple[int, ...]]:
+    """A table as a stack of matrices, and its shape with the axes in that order."""
+    values = xp.permute_dims(table.values, tuple(map(table.scope.index, batch + rows + columns)))
     shape, middle = values.shape, len(batch) + len(rows)
-    values = xp.reshape(values, (math.prod(shape[: len(batch)]), -1, math.prod(shape[middle:])))
-    return values.mT if flipped else values
+    return xp.reshape(
+        values, (math.prod(shape[: len(batch)]), -1, math.prod(shape[middle:]))
+    ), shape
+
+
+def _worth_numba(work: int) -> bool:
+    return work > (
+        _WORTH_CALLING_NUMBA if "sumout.model.jit" in sys.modules else _WORTH_LOADING_NUMBA
+    )
 
 
 def multiply(xp: Any, first: Any, second: Any, maximise: bool, pause: Pause) -> Any:
@@ -89,7 +122,7 @@ def multiply(xp: Any, first: Any, second: Any, maximise: bool, pause: Pause) -> 
         return first * second
     if not maximise:
         return _in_pieces(xp.matmul, first, second, _PRODUCTS_PER_PIECE, pause)
-    if xp is np and first.size * second.shape[2] > _WORTH_LOADING_NUMBA:
+    if xp is np and _worth_numba(first.size * second.shape[2]):
         from sumout.engine.max_product import max_product
 
         return _in_pieces(max_product, first, second, _PRODUCTS_PER_PIECE // 4, pause)

@@ -13,6 +13,7 @@ from sumout.engine.device import device_namespace
 from sumout.engine.job import Job
 from sumout.engine.leaves import Leaves
 from sumout.engine.request import Request
+from sumout.engine.workers import check_executor
 from sumout.model.arrays import Scope
 from sumout.model.evidence import Evidence
 from sumout.model.model import Model
@@ -40,6 +41,7 @@ class Engine:
 
     def __init__(self, model: Model, settings: Settings, cache: Cache) -> None:
         device_namespace(settings.device)
+        check_executor(settings.executor)
         self.model, self.settings, self.cache = model, settings, cache
 
     @cached_property

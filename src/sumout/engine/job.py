@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sumout.engine.dense import contract
+from sumout.engine.dense import Groups, arranged, contract
 from sumout.engine.device import device_namespace
 from sumout.engine.potential import CASES, Potential
 from sumout.engine.workers import spread
@@ -36,7 +36,7 @@ class Job:
         self.cases = max(len(leaf.values) if CASES in leaf.scope else 1 for leaf in leaves)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = self.settings.plain().changed(progress=False)
+        settings = self.settings.plain().changed(progress=False, time_limit=None)
         return Job, (self.plan, self.leaves, settings, Watch(settings))
 
     def spread(self, function: Callable[["Job", range], Result]) -> Iterator[Result]:
@@ -56,7 +56,7 @@ class Job:
     def passes(self, slices: Iterable[int]) -> Iterator[tuple[States, list[Potential]]]:
         """For each slice, the states of the cutset and the tables that are left at its end."""
         schedule, xp = self.plan.schedule, device_namespace(self.settings.device)
-        leaves = self.leaves
+        leaves, watch, ranks = self.leaves, self.watch, schedule.ranks | {CASES: -1}
         if xp is not np:
             leaves = [leaf._replace(values=xp.asarray(leaf.values)) for leaf in leaves]
         for number in slices:
@@ -65,13 +65,19 @@ class Job:
             for step, products, released in zip(
                 schedule.steps, schedule.products, schedule.releases, strict=True
             ):
-                left, right, scope = step.left, step.right, schedule.scopes[step.result]
+                result, left, right, maximises = step
+                groups = Groups.of(
+                    tables[left].scope, tables[right].scope, schedule.scopes[result], ranks
+                )
+                batch, rows, inner, columns = groups
+                tables[left] = arranged(tables[left], batch, rows, inner)
+                tables[right] = arranged(tables[right], batch, inner, columns)
                 tables.append(
-                    contract(tables[left], tables[right], scope, step.maximises, self.watch.advance)
+                    contract(tables[left], tables[right], groups, maximises, watch.advance)
                 )
                 for table in released:
                     tables[table] = None
-                self.watch.advance(products)
+                watch.advance(products)
             yield states, tables
             tables.clear()  # The caller may still hold the list.
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from sumout.engine import sparse
 from sumout.engine.assemble import Assembly, DenseStep, View
-from sumout.engine.max_product import max_product
 from sumout.engine.potential import COMFORTABLE_RANGE, LN2
 from sumout.engine.request import LANES, Request
 from sumout.model.arrays import Floats, Integers, Scope
@@ -54,7 +53,7 @@ class Program:
         self._steps, self._code, self._unit = assembly.steps, assembly.code, assembly.unit
         self._tables, self._values = assembly.tables, assembly.values
         self._dense_steps, self._walk = assembly.dense_steps, assembly.walk()
-        self._root_order = tuple(assembly.strides(schedule.root))
+        self._root_order = assembly.orders[schedule.root]
         self._lanes = LANES if request.many_cases else 1
         self.seconds = seconds
         self.bytes = self._code.nbytes + self._values.nbytes * (1 + self._lanes)
@@ -221,9 +220,4 @@ def _bind(step: DenseStep, values: Floats) -> Callable[[], Any]:
         strides = [stride * values.itemsize for stride in view.strides]
         return np.lib.stride_tricks.as_strided(values[view.address :], view.shape, strides)
 
-    result, *operands = map(array, (step.result, *step.operands))
-    if len(operands) == 1:
-        return partial(np.copyto, result, *operands)
-    if operands[0].shape[2] == 1:
-        return partial(np.multiply, *operands, out=result)
-    return partial(max_product if step.maximises else np.matmul, *operands, out=result)
+    return partial(step.function, *map(array, step.views))

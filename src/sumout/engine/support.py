@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sumout.engine.dense import Pause, contract
+from sumout.engine.dense import Groups, Pause, contract
 from sumout.engine.potential import Potential
 from sumout.planning.schedule import Schedule, Step
 
@@ -40,5 +40,6 @@ class Support:
         one, other = (
             Potential(self.scopes[at], self.masks[at].astype(float)) for at in (left, right)
         )
-        counts = contract(one, other, self._schedule.scopes[result], False, self._pause)
+        groups = Groups.of(one.scope, other.scope, self.scopes[result], self._schedule.ranks)
+        counts = contract(one, other, groups, False, self._pause)
         return counts.values.transpose(np.argsort(counts.scope))

@@ -1,6 +1,7 @@
 """Turn a tree into steps: the upward pass, and as much of the downward pass as is wanted."""
 
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from sumout.planning.tree import Tree, Variables
@@ -84,6 +85,13 @@ class Schedule:
         self.scopes.append(scope)
         self.sizes.append(self.tree.problem.size(scope))
         return len(self.scopes) - 1
+
+    @cached_property
+    def ranks(self) -> dict[int, int]:
+        """The variables by when they are eliminated. Axes in this order seldom have to move far."""
+        leaving = [self.scopes[left] - self.scopes[result] for result, left, _, _ in self.upward]
+        order = chain.from_iterable([*leaving, self.scopes[self.root]])
+        return {variable: rank for rank, variable in enumerate(order)}
 
     @cached_property
     def products(self) -> list[float]:

@@ -62,6 +62,18 @@ class Scorer:
         planned = self._planned(Watch(self.engine.settings))
         return _seconds_per_case(planned[1]) if planned else _SECONDS_PER_STEP_AND_CASE
 
+    def peak_bytes(self) -> float:
+        """The working memory of one call, besides its cases and its results."""
+        if self.compiled and (program := self.engine.cache.programs.get(self._request())):
+            return program.bytes
+        planned = self._planned(Watch(self.engine.settings))
+        return self._batch(planned[1]) * planned[1].peak_bytes if planned else 1
+
+    def _batch(self, plan: Plan) -> int:
+        """How many cases the dense kernels take at once."""
+        room = _BATCH_BYTES if self.engine.settings.device == "cpu" else _DEVICE_BATCH_BYTES
+        return max(1, int(min(room, plan.memory_budget) // plan.peak_bytes))
+
     def __call__(self, cases: Integers, watch: Watch) -> Scores:
         request = self._request()
         program = self.engine.earned(request, request, insist=True) if self.compiled else None
@@ -102,8 +114,7 @@ class Scorer:
         if not (planned := self._planned(watch)):
             return scores
         leaves, plan = planned
-        room = _BATCH_BYTES if self.engine.settings.device == "cpu" else _DEVICE_BATCH_BYTES
-        length = max(1, int(min(room, plan.memory_budget) // plan.peak_bytes))
+        length = self._batch(plan)
         for start in range(0, count, length):
             part = slice(start, start + length)
             findings = list(map(leaves.findings, self.columns, cases[:, part]))
