@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 from typing import Annotated
 
@@ -39,7 +40,7 @@ def view(
     from sumout.view.server import Viewer
 
     case = options.open_network(model, evidence, do, memory=memory, time_limit=time_limit)
-    viewer = Viewer(case, port, around or None, steps)
+    viewer = Viewer(case, port, around or None, steps, title=Path(model).name)
     with suppress(KeyboardInterrupt):
         print(viewer.address, flush=True)
         print("Press Ctrl-C to stop.", file=sys.stderr)

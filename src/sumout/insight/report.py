@@ -55,15 +55,16 @@ class Report:
 
         def section(title: str, result: Tabular, remark: str = "") -> Section:
             header, rows = result.as_table()
-            return Section(title, header, list(islice(rows, top)), remark)
+            head = list(islice(rows, top + 1))
+            title += f" (top {top})" if len(head) > top else ""
+            return Section(title, header, head[:top], remark)
 
         name, flip = self.posterior.variable.name, self.sensitivity.flip
         if self.impact:
             yield section(f"What each finding did to {name}", self.impact)
         if len(self.conflict) > 1:
             overall = self.conflict.overall
-            verdict = "are rarer together than apart" if overall > 0 else "do not conflict"
-            remark = f"Overall conflict: {overall:.3g} bits. The findings {verdict}."
+            remark = f"Overall conflict: {overall:.3g} bits (above 0: rarer than if independent)."
             yield section("How surprising each finding is", self.conflict, remark)
         remark = f"The entropy of {name} is {self.next_observations.entropy:.3g} bits."
         yield section("What to observe next", self.next_observations, remark)

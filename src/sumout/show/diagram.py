@@ -43,10 +43,12 @@ BOX_COLOURS = {
 }
 LINK_COLOURS = {"arrow": "#8494a7", "edge": "#8494a7", "marriage": "#1f6fd0", "fill-in": "#d1403a"}
 
+_CERTAIN = 1 - 1e-15
+
 
 def percent(probability: float) -> str:
-    """One decimal, except that only the impossible reads 0% and only the certain 100%."""
-    if probability in (0, 1):
+    """One decimal, except that what is merely near 0% or 100% says so."""
+    if probability == 0 or probability > _CERTAIN:
         return f"{probability:.0%}"
     text = f"{probability:.1%}"
     return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)

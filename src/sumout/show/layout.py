@@ -1,5 +1,6 @@
 """Where the boxes and links go. Graphviz sees only numbered rectangles, never a user's text."""
 
+from functools import partial
 from graphlib import TopologicalSorter
 from threading import Lock
 from typing import NamedTuple
@@ -14,9 +15,10 @@ MOST_BOXES = 2_000
 MOST_LINKS = 20_000
 
 _POINTS_PER_INCH = 72
-_SCREEN = 3 + 2j
+_SCREEN = 1300 + 1100j
 _MOST_LAYER_CROSSINGS = 15_000  # dot places a hidden node wherever a link crosses a layer.
 _MOST_ROUTED_LINKS = 150  # neato is slow to lead links around boxes.
+_MOST_BOXES_ON_TRIAL = 600  # and to part many boxes that overlap.
 _GRAPHVIZ = Lock()  # It keeps global state.
 
 
@@ -32,7 +34,7 @@ class Layout(NamedTuple):
 
     @property
     def screens(self) -> float:
-        """In proportion to how far the picture must shrink to fit a screen."""
+        """The factor by which the picture must shrink to fit a screen."""
         return max(self.size.real / _SCREEN.real, self.size.imag / _SCREEN.imag)
 
 
@@ -46,21 +48,21 @@ def check_size(boxes: int, links: int) -> None:
 
 
 def lay_out(sizes: list[Point], links: Pairs, layered: bool, arrows: bool) -> Layout:
-    """In layers if they suit the graph, and otherwise as if the links were springs."""
-    if layered and _layer_crossings(links) <= _MOST_LAYER_CROSSINGS:
-        options = {"nodesep": 0.25, "nslimit": 4, "mclimit": 1}
-        down = _graphviz(sizes, links, arrows, "dot", ranksep=0.45 if arrows else 0.2, **options)
-        if down.size.real < 1200:
-            return down
-        across = _graphviz(sizes, links, arrows, "dot", rankdir="LR", ranksep=0.7, **options)
-        best = across if across.screens < 0.85 * down.screens else down
-        sides = sorted([best.size.real, best.size.imag])
-        if not arrows or sides[1] < 8 * sides[0] or len(sizes) > MOST_BOXES / 3:
-            return best
+    """Layers read best, downward or else across. Springs win where they are far more compact."""
+    place = partial(_graphviz, sizes, links, arrows)
     routed = "true" if len(links) <= _MOST_ROUTED_LINKS else "line"
-    return _graphviz(
-        sizes, links, arrows, "neato", mode="sgd", overlap="vpsc", sep="+14", splines=routed
-    )
+    springs = partial(place, "neato", mode="sgd", overlap="vpsc", sep="+12", splines=routed)
+    if not layered or _layer_crossings(links) > _MOST_LAYER_CROSSINGS:
+        return springs()
+    layers = partial(place, "dot", nodesep=0.25, ranksep=0.45 if arrows else 0.2, nslimit=4)
+    best = layers()
+    if best.screens > 1:
+        across = layers(rankdir="LR")
+        best = across if across.screens * 1.2 < best.screens else best
+    if best.screens > 1.5 and arrows and len(sizes) <= _MOST_BOXES_ON_TRIAL:
+        loose = springs()
+        best = loose if loose.screens * 1.5 < best.screens else best
+    return best
 
 
 def _layer_crossings(links: Pairs) -> int:

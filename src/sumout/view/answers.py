@@ -14,14 +14,14 @@ Answer = dict[str, Any]
 _ROWS_SHOWN = 5
 
 
-def outline(network: Network, picture: Picture) -> Answer:
+def outline(network: Network, picture: Picture, title: str) -> Answer:
     """The picture, and the variable in each of its boxes."""
     model = network.model
     variables = [
         {"name": box.key, "states": model.states[box.key], "number": model.index(box.key)}
         for box in picture.diagram.boxes
     ]
-    return {"name": model.name or "network", "svg": picture.svg, "variables": variables}
+    return {"title": title, "svg": picture.svg, "variables": variables}
 
 
 def beliefs(case: Network, shown: list[str]) -> Answer:

@@ -32,9 +32,9 @@ _HEADERS = {
 _UNANSWERABLE = 422
 
 
-def create_app(network: Network, picture: Picture) -> Starlette:
+def create_app(network: Network, picture: Picture, title: str) -> Starlette:
     """Serve a network with no evidence, showing the variables that its picture holds."""
-    outline = answers.outline(network, picture)
+    outline = answers.outline(network, picture, title)
     shown = [box.key for box in picture.diagram.boxes]
 
     def question(path: str, answer: Callable[[Network, Request], answers.Answer]) -> Route:

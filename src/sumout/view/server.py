@@ -6,6 +6,7 @@ from threading import Thread
 from urllib.parse import urlencode
 
 from sumout.model.errors import QueryError, SumoutError, require
+from sumout.model.tabular import printable
 from sumout.network import Names, Network
 
 USUAL_PORT = 8642
@@ -19,7 +20,12 @@ class Viewer:
     """A network's page, which holds its port from now on. `address` has the findings in it."""
 
     def __init__(
-        self, case: Network, port: int | None = None, around: Names | None = None, steps: int = 1
+        self,
+        case: Network,
+        port: int | None = None,
+        around: Names | None = None,
+        steps: int = 1,
+        title: str = "",
     ) -> None:
         uvicorn = require("uvicorn", "view")
         require("starlette", "view")
@@ -27,8 +33,9 @@ class Viewer:
 
         fragment = _fragment(case)
         self._network = case.without(case.findings).using(progress=False)
+        picture = self._network.draw(around=around, steps=steps)
         config = uvicorn.Config(
-            create_app(self._network, self._network.draw(around=around, steps=steps)),
+            create_app(self._network, picture, printable(title or case.model.name or "network")),
             http="h11",
             ws="none",
             lifespan="off",

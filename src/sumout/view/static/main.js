@@ -131,8 +131,8 @@ $("#target").onchange = ({ target }) => change({ target: names[target.selectedIn
 $("#mpe").ontoggle = ({ target: { open } }) => open !== current().mpe && change({ mpe: open });
 window.onpopstate = follow;
 
-document.title = `${outline.name} · sumout`;
-$("h1").textContent = outline.name;
+document.title = `${outline.title} · sumout`;
+$("h1").textContent = outline.title;
 $("#size").textContent = `${names.length} variable${names.length === 1 ? "" : "s"}`;
 for (const list of [$("#names"), $("#target")]) list.append(...names.map((name) => new Option(name, name)));
 follow();
