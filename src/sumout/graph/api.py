@@ -20,6 +20,8 @@ from sumout.graph.orders import (
 from sumout.graph.relevance import d_separated, prune
 from sumout.graph.structure import DAG, Graph, from_networkx, moral_graph, of_model
 from sumout.graph.tree import Jointree
+from sumout.graph.widths.bounds import largest_clique, max_min_degree
+from sumout.graph.widths.search import Treewidth, treewidth
 
 __all__ = [
     "DAG",
@@ -27,6 +29,7 @@ __all__ = [
     "EliminationTree",
     "Graph",
     "Jointree",
+    "Treewidth",
     "clusters",
     "d_separated",
     "elimination_order",
@@ -36,13 +39,16 @@ __all__ = [
     "from_networkx",
     "join",
     "jointree",
+    "largest_clique",
     "loop_cutset",
     "loop_free_groups",
+    "max_min_degree",
     "maximal_cliques",
     "moral_graph",
     "of_model",
     "prune",
     "spanning_jointree",
+    "treewidth",
     "triangulate",
     "width",
 ]

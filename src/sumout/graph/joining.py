@@ -23,7 +23,7 @@ def join(graph: Structure, names: OneOrMore) -> DAG | Graph:
         raise QueryError(f"cannot join {listing(parts)}: the name {compound!r} is taken")
     renamed = {name: compound if name in parts else name for name in graph.nodes}
     sizes = {renamed[name]: size for name, size in graph.sizes.items()}
-    sizes[compound] = math.prod(graph.sizes[name] for name in parts)
+    sizes[compound] = graph.entries(parts)
     if not isinstance(graph, DAG):
         return Graph([[renamed[name] for name in scope] for scope in graph.scopes], sizes)
     edges = [(renamed[parent], renamed[child]) for parent, child in graph.edges]

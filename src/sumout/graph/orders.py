@@ -73,7 +73,12 @@ def clusters(graph: Structure, order: Order = None) -> Iterator[Names]:
 
 def width(graph: Structure, order: Order = None) -> int:
     """The size of the order's largest cluster, minus one."""
-    return max(map(len, clusters(graph, order)), default=1) - 1
+    widest = 0
+    for done, cluster in enumerate(clusters(graph, order), 1):
+        widest = max(widest, len(cluster) - 1)
+        if len(graph.nodes) - done <= widest:  # Too few are left to make a larger cluster.
+            break
+    return widest
 
 
 def triangulate(graph: Structure, order: Order = None) -> Graph:

@@ -1,8 +1,10 @@
 """Directed and undirected graphs over named variables."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from numbers import Integral
 from typing import Any
 
 from sumout.graph.greedy import Adjacency, interaction_graph
@@ -31,6 +33,9 @@ class Structure:
         if not isinstance(nodes, Mapping):
             nodes = dict.fromkeys(nodes, _DEFAULT_SIZE)
         self.sizes = {str(name): size for name, size in nodes.items()}
+        for name, size in self.sizes.items():
+            if not isinstance(size, Integral) or size < 1:
+                raise ModelError(f"the size of {name!r} must be its number of states, not {size!r}")
         for scope in scopes:
             for name in scope:
                 self.sizes.setdefault(name, _DEFAULT_SIZE)
@@ -55,6 +60,10 @@ class Structure:
                 advice = suggestion(name, self.nodes)
                 raise EvidenceError(f"there is no variable {name!r}: {advice}")
         return names
+
+    def entries(self, names: Iterable[str]) -> int:
+        """The size of a table over these variables."""
+        return math.prod([self.sizes[name] for name in names])
 
     def named(self, positions: Iterable[int]) -> Names:
         return tuple([self.nodes[at] for at in positions])
@@ -95,7 +104,10 @@ class DAG(Structure):
     """A directed acyclic graph, from (parent, child) pairs. Its scopes are the families."""
 
     def __init__(self, edges: Iterable[tuple[object, object]] = (), nodes: Nodes = ()) -> None:
-        self.edges = tuple(dict.fromkeys((str(parent), str(child)) for parent, child in edges))
+        try:
+            self.edges = tuple(dict.fromkeys((str(parent), str(child)) for parent, child in edges))
+        except (TypeError, ValueError):
+            raise ModelError("each edge of a DAG must be a pair of a parent and a child") from None
         super().__init__(self.edges, nodes)
         self._parents: dict[str, list[str]] = {name: [] for name in self.nodes}
         self._children: dict[str, list[str]] = {name: [] for name in self.nodes}

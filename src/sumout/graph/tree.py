@@ -1,6 +1,5 @@
 """A tree of clusters, and the transformations that keep it a jointree."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -51,7 +50,7 @@ class Jointree(Tabular):
 
     def entries(self, names: Iterable[str]) -> int:
         """The size of a table over these variables."""
-        return math.prod([self.sizes[name] for name in names])
+        return self._graph.entries(names)
 
     def outward(self, root: int = 0) -> list[Edge]:
         """Each edge as (parent, child), those nearer to the root first."""

@@ -49,18 +49,14 @@ class Factor(Tabular):
         self, variables: Mapping[str, Sequence[str]] | Iterable[Variable], values: ArrayLike
     ) -> None:
         if isinstance(variables, Mapping):
-            variables = [Variable(name, tuple(map(str, of))) for name, of in variables.items()]
+            variables = [Variable(str(name), tuple(map(str, of))) for name, of in variables.items()]
         variables = tuple(variables)
-        array = np.asarray(values, dtype=np.float64)
-        shape = tuple(variable.size for variable in variables)
-        names = [variable.name for variable in variables]
-        if len(set(names)) < len(names):
-            raise ModelError(f"a factor cannot hold a variable twice: {names}")
-        if array.shape != shape:
-            raise ModelError(f"a factor over {names} needs the shape {shape}, not {array.shape}")
-        if not (array.min() >= 0 and array.max() < np.inf):
-            raise ModelError(f"the factor over {names} has a negative or non-finite value")
-        self._store(variables, array, _NO_SHIFT)
+        self._store(variables, _checked(variables, values), _NO_SHIFT)
+
+    @classmethod
+    def trusted(cls, variables: Iterable[Variable], values: Floats) -> "Factor":
+        """A factor of numbers that have been checked already, such as a model's."""
+        return cls._of(tuple(variables), values, _NO_SHIFT)
 
     @classmethod
     def from_logs(cls, variables: Iterable[Variable], logs: Floats) -> "Factor":
@@ -72,7 +68,7 @@ class Factor(Tabular):
     def ones(cls, variables: Iterable[Variable] = ()) -> "Factor":
         """The factor that leaves a product's values as they are."""
         variables = tuple(variables)
-        return cls._of(variables, np.ones([variable.size for variable in variables]), _NO_SHIFT)
+        return cls.trusted(variables, np.ones([variable.size for variable in variables]))
 
     @classmethod
     def _of(cls, variables: tuple[Variable, ...], values: Any, exponents: Any) -> "Factor":
@@ -231,6 +227,24 @@ class Factor(Tabular):
         combinations = product(*(variable.states for variable in self.variables))
         for states, logarithm in zip(combinations, self.logs.ravel(), strict=True):
             yield [*states, exp_text(logarithm)]
+
+
+def _checked(variables: tuple[Variable, ...], values: ArrayLike) -> Floats:
+    names = [variable.name for variable in variables]
+    if len(set(names)) < len(names):
+        raise ModelError(f"a factor cannot hold a variable twice: {names}")
+    for variable in variables:
+        if not 0 < variable.size == len(set(variable.states)):
+            raise ModelError(f"{variable.name!r} needs states, each with a name of its own")
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise ModelError(f"the factor over {names} needs a regular array of numbers") from None
+    if array.shape != (shape := tuple(variable.size for variable in variables)):
+        raise ModelError(f"a factor over {names} needs the shape {shape}, not {array.shape}")
+    if not (array.min() >= 0 and array.max() < np.inf):
+        raise ModelError(f"the factor over {names} has a negative or non-finite value")
+    return array
 
 
 def exp_text(logarithm: float) -> str:

@@ -27,7 +27,10 @@ class CutsetConditioning(Method):
 
     def cost(self) -> tuple[Cost, str]:
         one, _ = BeliefPropagation(self.first, self.tree).cost()
-        cases, answer = self.problem.entries(self.cutset), self.problem.entries(self.problem.kept)
+        cases, answer = (
+            self.problem.graph.entries(self.cutset),
+            self.problem.graph.entries(self.problem.kept),
+        )
         one = one._replace(entries=one.entries + answer, held=one.held + WORKING_COPIES * answer)
         return one.times(2 * cases), f"it propagates once for each of {count_text(cases)} cases"
 
@@ -60,7 +63,7 @@ class CutsetConditioning(Method):
         return max(candidates(), key=lambda candidate: candidate[1].log_total)
 
     def _cases(self) -> Iterator[tuple[States, BeliefPropagation]]:
-        self.narrator.cutset(list(self.cutset), self.problem.entries(self.cutset))
+        self.narrator.cutset(list(self.cutset), self.problem.graph.entries(self.cutset))
         for states in product(*(variable.states for variable in self.cutset.values())):
             case = dict(zip(self.cutset, states, strict=True))
             yield case, BeliefPropagation(self._given(case), self.tree)

@@ -26,7 +26,7 @@ class Enumeration(Method):
 
     def cost(self) -> tuple[Cost, str]:
         problem = self.problem
-        leaves, held = problem.entries(problem.variables), problem.entries(problem.kept)
+        leaves, held = problem.graph.entries(problem.variables), problem.graph.entries(problem.kept)
         cost = Cost(2 * leaves, 0, WORKING_COPIES * held, _BRANCH_NANOSECONDS)
         return cost, f"its expression tree has {count_text(leaves)} leaves"
 

@@ -29,7 +29,7 @@ class NodeJoining(TreeMethod):
             name = unused_name(group, self.parts)
             self.parts[name] = self.groups[name] = group
         self.owners = {part: name for name, parts in self.parts.items() for part in parts}
-        sizes = {name: problem.entries(self.parts[name]) for name in self.owners.values()}
+        sizes = {name: problem.graph.entries(self.parts[name]) for name in self.owners.values()}
         joined = Graph([self._joined(scope) for scope in problem.graph.scopes], sizes)
         self.joined_tree = factor_tree(joined).covering(self._joined(problem.kept))
         clusters = [
@@ -40,7 +40,7 @@ class NodeJoining(TreeMethod):
 
     def cost(self) -> tuple[Cost, str]:
         cost, work = super().cost()
-        states = sum(map(self.problem.entries, self.groups.values()))
+        states = sum(map(self.problem.graph.entries, self.groups.values()))
         tables = sum(map(self.joined_tree.entries, map(self._joined, self.problem.graph.scopes)))
         return cost._replace(held=cost.held + tables + _ENTRIES_A_STATE_NAME * states), work
 

@@ -40,7 +40,9 @@ def tables(model: Model, variables: Sequence[int], fixed: Mapping[str, str]) -> 
     for at in variables if model.directed else range(len(model.tables)):
         table = model.plain_tables[at]
         lone.difference_update(table.scope)
-        yield Factor([model.variables[each] for each in table.scope], table.values).reduce(fixed)
+        yield Factor.trusted([model.variables[each] for each in table.scope], table.values).reduce(
+            fixed
+        )
     for at in sorted(lone):
         yield Factor.ones([model.variables[at]]).reduce(fixed)
 

@@ -1,6 +1,5 @@
 """A query as the textbooks pose it: a product of factors, and what to do with each variable."""
 
-import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -54,9 +53,6 @@ class Problem:
         sizes = {name: variable.size for name, variable in self.variables.items()}
         return Graph([factor.scope for factor in self.factors], sizes)
 
-    def entries(self, names: Iterable[str]) -> int:
-        return math.prod([self.variables[name].size for name in names])
-
     def ones(self, names: Iterable[str]) -> Factor:
         return Factor.ones([self.variables[name] for name in names])
 
@@ -73,7 +69,7 @@ class Problem:
         for cluster in clusters(self.graph, order):
             if len(cluster) > _HOPELESS_WIDTH:  # Even listing the later ones could take long.
                 work = f"that is for a single table, over {len(cluster)} variables"
-                Cost(held=self.entries(cluster)).check(self.settings, work)
+                Cost(held=self.graph.entries(cluster)).check(self.settings, work)
             found[cluster[0]] = cluster
         return found
 

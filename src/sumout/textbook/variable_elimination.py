@@ -55,12 +55,12 @@ class VariableElimination(ChainMethod):
 
     def cost(self) -> tuple[Cost, str]:
         problem = self.problem
-        sizes = {name: problem.entries(cluster) for name, cluster in self.clusters.items()}
+        sizes = {name: problem.graph.entries(cluster) for name, cluster in self.clusters.items()}
         steps = {name: step for step, name in enumerate(sizes)}
         scopes = [*problem.graph.scopes, *(cluster[1:] for cluster in self.clusters.values())]
         operations = Counter(min(scope, key=steps.__getitem__) for scope in scopes if scope)
         operations.update(steps.keys())
-        largest = max([problem.entries(problem.kept), *sizes.values()])
+        largest = max([problem.graph.entries(problem.kept), *sizes.values()])
         results = sum(size // problem.variables[name].size for name, size in sizes.items())
         held = 2 * (sum(sizes.values()) if self.goes_back else results) + WORKING_COPIES * largest
         entries = largest + sum(count * sizes[name] for name, count in operations.items())

@@ -1,0 +1,1 @@
+"""Treewidth: lower bounds, safe reductions, a local search and an exact one."""
