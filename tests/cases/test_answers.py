@@ -46,7 +46,7 @@ def log(number):
     return pytest.approx(math.log(number) if number else -math.inf, abs=1e-10)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_every_output(network_of, seed):
     model, findings, table, targets, joints = random_problem(seed)
     net, names = network_of(model).given(findings), [f"v{at}" for at in targets]

@@ -87,6 +87,16 @@ def test_text_is_kept_as_it_was(run):
     assert [row["note"] for row in run(text.getvalue())] == notes
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+def test_random_text_survives_any_cut_between_blocks(run, separator):
+    random = np.random.default_rng(ord(separator))
+    notes = ["".join(random.choice(list('a "",;|\n'), random.integers(9))) for _ in range(800)]
+    rows = [[notes[at], "yes", notes[at + 1]] for at in range(0, len(notes), 2)]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([["a", "xray", "b"], *rows])
+    assert [list(row.values())[:3] for row in run(text.getvalue())] == rows
+
+
 def test_nothing_becomes_a_formula(run):
     formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1"]
     rows = run("=note,xray\n" + "".join(f"{formula},yes\n" for formula in formulas))
@@ -155,6 +165,22 @@ def test_parquet_keeps_its_types(tmp_path):
     assert numbers(result.to_pylist()) == LUNG
     with pytest.raises(QueryError, match="'tags' holds list"):
         predict("asia", source, ["lung"], str(tmp_path / "out.csv"))
+
+
+def test_parquet_becomes_text(tmp_path):
+    table = pa.table({"xray": pa.nulls(2), "n": [-1, None], "b": pa.array([None, b"=1"])})
+    parquet.write_table(table, source := str(tmp_path / "in.parquet"))
+    predict("asia", source, ["lung"], str(tmp_path / "out.csv"), states=True)
+    lines = [line.rpartition(",")[0] for line in (tmp_path / "out.csv").read_text().splitlines()]
+    assert lines == ["xray,n,b,predicted_lung", ",-1,,no", ",,'=1,no"]
+
+
+def test_a_case_is_not_taken_for_the_header(run, tmp_path):
+    (model := tmp_path / "two.uai").write_text("MARKOV 2 2 2 1 2 0 1 4 1 2 3 4")
+    rows = run("1,id\n0,1\n1,0\n", model=str(model), targets=["0"])
+    assert numbers(rows, "0=1") == [3 / 4, 4 / 6]
+    with pytest.raises(EvidenceError, match="row 1 "):
+        run("1,id\nx,1\n0,1\n1,0\n", model=str(model), targets=["0"])
 
 
 def test_the_extension_chooses_the_output(tmp_path):

@@ -17,6 +17,8 @@ from sumout.cli.predict import predict
 from sumout.engine.workers import spread
 from sumout.model.settings import Settings
 from sumout.model.watch import Watch
+from tests.routes import routed
+from tests.truth import full_joint, random_model, summed_to
 
 
 class Traveller:
@@ -88,6 +90,16 @@ def test_results_do_not_depend_on_threads(scored):
 
 def test_other_processes_give_the_same_answers(scored, elsewhere):
     assert scored(executor=elsewhere) == pytest.approx(scored(), abs=1e-14)
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_slices_travel_too(elsewhere, seed):
+    model = random_model(seed, count=8)
+    with routed(model, "sliced") as net:
+        assert net.plan().slices > 1
+        found = net.using(executor=elsewhere).marginals()
+    expected = [summed_to(full_joint(model), [at]) for at in range(8)]
+    assert np.asarray(found) == pytest.approx(np.concatenate(expected))
 
 
 def test_what_is_shared_is_unpacked_once_a_worker(elsewhere):

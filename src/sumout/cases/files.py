@@ -103,7 +103,12 @@ def _save_text(path: str, header: bytes, pieces: Iterable[pa.Buffer]) -> None:
 def _save_parquet(path: str, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    with replacing(path) as place, place.open("wb") as file, ParquetWriter(file, schema) as writer:
+    coded = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with (
+        replacing(path) as place,
+        place.open("wb") as file,
+        ParquetWriter(file, schema, use_dictionary=coded) as writer,
+    ):
         group, size = [], 0
         for table in tables:
             group.append(table)

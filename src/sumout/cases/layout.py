@@ -57,6 +57,7 @@ def _candidates(
     """The rows that name variables, down to the first row that is a case under one of them."""
     rows = [row for row in records(lines, separator, True) if any(map(str.strip, row[1]))]
     headers: list[tuple[Layout, dict[int, Names]]] = []
+    state_names: set[str] = set()
     for above, (end, cells) in enumerate(rows):
         for layout, states in reversed(headers):
             if len(cells) == len(layout.header) and any(
@@ -64,8 +65,14 @@ def _candidates(
             ):
                 yield _Candidate((0, end, -len(states)), layout)
                 return
-        named = {at: each for at, each in enumerate(map(variables.find, cells)) if each is not None}
-        if states := {at: Names(model.variables[each].states) for at, each in named.items()}:
+        # Where variables and states are both numbers, a faulty case must not pass for a header.
+        states = {
+            at: Names(model.variables[variable].states)
+            for at, variable in enumerate(map(variables.find, cells))
+            if variable is not None and cells[at].strip() not in state_names
+        }
+        state_names.update(*(names.exact for names in states.values()))
+        if states:
             padded = separator == SPACES or f"{separator} " in lines[end - 1]
             headers.append((Layout(cells, separator, padded, above, end), states))
             yield _Candidate((1, -len(states), end), headers[-1][0])

@@ -17,9 +17,9 @@ class Names:
     """Finds a name despite letter case, stray spaces and 1.0 for 1, if only one can be meant."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._exact = {name: at for at, name in enumerate(names)}
+        self.exact = {name: at for at, name in enumerate(names)}
         self._loose: dict[str, list[int]] = {}
-        for name, at in self._exact.items():
+        for name, at in self.exact.items():
             self._loose.setdefault(_folded(name), []).append(at)
 
     def find(self, text: str) -> int | None:
@@ -33,12 +33,12 @@ class Names:
         found = self._candidates(cell)
         if not found:
             return BLANK if _folded(cell) in _MISSING else UNKNOWN
-        if cell.strip() == "NA" and "NA" not in self._exact:
+        if cell.strip() == "NA" and "NA" not in self.exact:
             return UNKNOWN  # It could be a blank as well as the state Na.
         return found[0] if len(found) == 1 else UNKNOWN
 
     def _candidates(self, text: str) -> list[int]:
-        exact = self._exact.get(text, self._exact.get(text.strip()))
+        exact = self.exact.get(text, self.exact.get(text.strip()))
         return self._loose.get(_folded(text), []) if exact is None else [exact]
 
 

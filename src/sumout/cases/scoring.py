@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 _CHUNK_SECONDS = 0.2
 _CHUNK_CELLS = 2**20
 _CHUNK_ROWS = 2**14
+_SECONDS_PER_CELL = 2e-9
 _BYTES_PER_CELL = 32  # as a number, a copy of that, and text
 _COARSER_ELSEWHERE = 8  # Sending a chunk to another process or a device costs a millisecond.
 
@@ -49,13 +50,12 @@ class Scoring:
             length *= _COARSER_ELSEWHERE
         length = min(length, settings.memory_budget / (cells * _BYTES_PER_CELL))
         if on_cpu:
-            length = min(length, _CHUNK_SECONDS / sum(each.seconds_per_case() for each in scorers))
+            seconds = sum(each.seconds_per_case() for each in scorers) + cells * _SECONDS_PER_CELL
+            length = min(length, _CHUNK_SECONDS / seconds)
         self.length = int(length // LANES * LANES) or math.ceil(length)
 
-        room = self.length * cells * _BYTES_PER_CELL + max(
-            getattr(each, "peak_bytes", int)() for each in scorers
-        )
-        fitting = settings.memory_budget // room if on_cpu else 1
+        room = self.length * cells * _BYTES_PER_CELL + max(each.peak_bytes() for each in scorers)
+        fitting = int(settings.memory_budget // room) if on_cpu else 1
         self.threads = max(1, min(settings.threads, fitting, math.ceil(cases / self.length)))
 
     def parts(self, rows: int) -> Iterator[range]:

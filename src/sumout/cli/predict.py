@@ -90,6 +90,7 @@ def _cluster(address: str | None) -> AbstractContextManager[Any]:
         return nullcontext()
     distributed = require("distributed", "cluster")
     try:
+        distributed.comm.resolve_address(address)  # A Client would hang on a mistyped one.
         return distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise QueryError(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -5,12 +5,12 @@ import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
 from threading import Lock
 from typing import Any
 
 from sumout.engine.cache import Bounded
-from sumout.model.errors import BudgetError, SumoutWarning
+from sumout.model.errors import BudgetError, QueryError, SumoutWarning
 from sumout.model.watch import Watch
 
 Task = Callable[[Any], Any]
@@ -104,11 +104,14 @@ class Cluster(Pool):
         self._sent += 1
         return self.executor.submit(_run_kept, self._key, self._pickled, chunk)
 
-    def result(self, chunk: Any, future: Future[Any], watch: Watch) -> Any:
-        from distributed import KilledWorker
+    def map(self, chunks: Iterable[Any], watch: Watch) -> Iterator[Any]:
+        from distributed.client import ClosedClientError
+        from distributed.scheduler import KilledWorker
 
         try:
-            return super().result(chunk, future, watch)
+            yield from super().map(chunks, watch)
+        except (CancelledError, ClosedClientError) as error:
+            raise QueryError("the Dask scheduler went away, or cancelled the work") from error
         except KilledWorker as error:
             raise BudgetError(
                 "one chunk killed several of the cluster's workers: "
