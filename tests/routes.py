@@ -7,7 +7,8 @@ from unittest import mock
 import array_api_strict
 
 from sumout import Network
-from sumout.engine import assemble, decode, dense, engine
+from sumout.engine import choice, dense, engine
+from sumout.engine.potential import Potential
 from sumout.planning import slicing
 
 
@@ -30,8 +31,7 @@ def routed(model, route):
         if not route.startswith("compiled"):
             patch(engine, "_SECONDS_TO_COMPILE_A_TABLE", math.inf)
         if route == "log-space":
-            patch(dense, "LOWEST_FLOOR", math.inf)
-            patch(decode, "LOWEST_FLOOR", math.inf)
+            patch(Potential, "multiplies_safely", lambda *_: False)
         if route == "pieces":
             patch(dense, "_PRODUCTS_PER_PIECE", 8)
             patch(dense, "_WORTH_CALLING_NUMBA", 8)
@@ -39,7 +39,7 @@ def routed(model, route):
             patch(dense, "_PRODUCTS_PER_BLOCK", 4)
         if route in ("compiled-dense", "compiled-mixed"):
             patch(
-                assemble,
+                choice,
                 "_dense_seconds",
                 lambda _, step, products: -1 if route == "compiled-dense" or step.result % 2 else 1,
             )

@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from sumout.engine.assemble import Assembly, Kernels
+from sumout.engine.assemble import Assembler
+from sumout.engine.choice import Choice
+from sumout.engine.inputs import Inputs
 from sumout.engine.leaves import relevant, untouched
 from sumout.engine.potential import Potential
 from sumout.engine.program import Program
 from sumout.engine.request import LANES, Request
+from sumout.engine.storage import Storage
 from sumout.engine.support import Support
 from sumout.model.model import Model
 from sumout.model.watch import Watch
 from sumout.planning.core import Core
-from sumout.planning.plan import BYTES_PER_ENTRY, Plan
+from sumout.planning.plan import BYTES_PER_ENTRY, SECONDS_PER_STEP, Plan
 from sumout.planning.schedule import Schedule, Wanted
 from sumout.planning.search import Effort, search
 
@@ -19,7 +22,7 @@ _EFFORT = Effort(seconds_per_product=1e-4, entry_weight=4, most_seconds=0.8)
 _LONGEST_RUN = 2.0  # Past this, preparing gains little over the dense kernels.
 _LONGEST_LISTED_RUN = 0.05
 _COPIES_OF_TABLES = 3  # the start, a buffer and the transpositions
-_MOST_ENTRIES = 2**30  # Addresses have 32 bits.
+_MOST_BYTES = 2**33  # Addresses have 32 bits.
 
 
 def compile_request(model: Model, request: Request, memory: int, watch: Watch) -> Program | None:
@@ -28,36 +31,32 @@ def compile_request(model: Model, request: Request, memory: int, watch: Watch) -
     leaves = untouched(model, variables)
     if any(leaf.in_logs for leaf in leaves.potentials):
         return None
-    first_input = len(leaves.potentials)
-    weighted = leaves.free(dict.fromkeys(request.inputs + request.maximised))
-    leaves.potentials += [
-        Potential((variable,), np.ones(model.sizes[variable])) for variable in weighted
-    ]
-    inputs = range(first_input, len(leaves.potentials))
+    vectors = {}
+    for variable in leaves.free(dict.fromkeys(request.inputs + request.maximised)):
+        vectors[variable] = len(leaves.potentials)
+        leaves.potentials.append(Potential((variable,), np.ones(model.sizes[variable])))
 
     core = Core(leaves.problem(leaves.free(request.kept), leaves.free(request.maximised)))
     tree = core.expand(search(core.problem, _EFFORT, watch.advance))
     schedule = Schedule(tree, Wanted(leaves.free(request.targets)))
-    entries = sum(schedule.sizes) * (_COPIES_OF_TABLES + LANES * request.many_cases)
-    table_bytes = entries * BYTES_PER_ENTRY
-    if (
-        table_bytes > memory
-        or entries > _MOST_ENTRIES
-        or not Plan(schedule, {}, memory, _LONGEST_RUN).fits
-    ):
+    copies = _COPIES_OF_TABLES + LANES * request.many_cases
+    room = min(memory, _MOST_BYTES) - sum(schedule.sizes) * copies * BYTES_PER_ENTRY
+    if room < 0 or _dense_seconds(schedule) > _LONGEST_RUN:
         return None
+
     support = Support(schedule, leaves.potentials, watch.advance)
-    kernels = Kernels(schedule, support, all_listed=request.many_cases)
-    if table_bytes + kernels.code_bytes > memory or (
-        request.many_cases and kernels.seconds > _LONGEST_LISTED_RUN
-    ):
+    choice = Choice(schedule, support, all_listed=request.many_cases)
+    if choice.code_bytes > room or (request.many_cases and choice.seconds > _LONGEST_LISTED_RUN):
         return None
-    assembly = Assembly(schedule, leaves.potentials, support, kernels.dense, inputs, watch.advance)
-    return Program(
-        model,
-        request,
-        schedule,
-        assembly,
-        dict(zip(weighted, inputs, strict=True)),
-        kernels.seconds,
+    storage = Storage(schedule, support, choice.dense, vectors.values())
+    assembly = Assembler(schedule, support, storage).assemble(
+        leaves.potentials, choice.dense, watch.advance
     )
+    return Program(
+        model, request, assembly, Inputs(model, vectors, request.maximised), choice.seconds
+    )
+
+
+def _dense_seconds(schedule: Schedule) -> float:
+    """The arithmetic of a run on the dense kernels, which is what a program cannot save."""
+    return Plan(schedule, {}, 0, 0).seconds - SECONDS_PER_STEP * len(schedule.steps)

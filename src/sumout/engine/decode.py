@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from sumout.engine.device import to_host
-from sumout.engine.potential import CASES, LOWEST_FLOOR, Potential
+from sumout.engine.potential import CASES, Potential
 from sumout.model.arrays import Floats, Integers, Scope
 from sumout.planning.schedule import Schedule
 
@@ -83,7 +83,7 @@ def _weights(left: Potential, right: Potential, inner: Scope, rows: Chosen) -> F
         values = table.values.transpose([table.scope.index(each) for each in (*outer, *inner)])
         part = values[tuple([rows[variable] for variable in outer])]
         parts.append(part.reshape(len(part) if outer else 1, -1))
-    if left.floor + right.floor >= LOWEST_FLOOR:
+    if left.multiplies_safely(right):
         return parts[0] * parts[1]
     logs = left.as_logs(parts[0]) + right.as_logs(parts[1])
     return np.exp(logs - np.nan_to_num(logs.max(axis=1, keepdims=True), neginf=0))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sumout.engine.device import namespace
-from sumout.engine.potential import CASES, COMFORTABLE_RANGE, LOWEST_FLOOR, Potential
+from sumout.engine.potential import CASES, COMFORTABLE_RANGE, Potential
 from sumout.model.arrays import Scope
 
 Pause = Callable[[], None]
@@ -81,9 +81,9 @@ def contract(
     second, second_shape = _matrices(xp, right, batch, inner, columns)
     scope = batch + rows + columns
     shape = first_shape[: len(batch + rows)] + second_shape[len(batch + inner) :]
-    exponent, floor = left.exponent + right.exponent, left.floor + right.floor
+    exponent = left.exponent + right.exponent
 
-    if floor < LOWEST_FLOOR:
+    if not left.multiplies_safely(right):
 
         def in_log_space(one: Any, other: Any) -> Any:
             terms = left.as_logs(one)[..., None] + right.as_logs(other)[:, None, ...]
@@ -93,6 +93,7 @@ def contract(
         return Potential.of_logs(scope, xp.reshape(logs, shape), exponent)
 
     values = xp.reshape(multiply(xp, first, second, maximise, pause), shape)
+    floor = left.floor + right.floor
     ceiling = left.ceiling + right.ceiling + math.log2(first.shape[2])
     if floor < -COMFORTABLE_RANGE or ceiling > COMFORTABLE_RANGE:
         return Potential.of(scope, values, exponent)

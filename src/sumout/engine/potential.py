@@ -12,11 +12,11 @@ from sumout.model.arrays import Floats, Scope, log
 CASES = -1
 """Stands in a scope for an axis with a place for each of many cases. It is never eliminated."""
 
-LOWEST_FLOOR = -1021.0
-"""A product of at least two to this power has all its digits."""
+SAFE_RANGE = 980.0
+"""Numbers between two to this power and its inverse keep all their digits, and can be added up."""
 
-COMFORTABLE_RANGE = 400.0
-"""A table whose bounds pass two to this power, or its inverse, is scanned and scaled."""
+COMFORTABLE_RANGE = SAFE_RANGE / 2
+"""A table whose bounds pass this is scanned and scaled, so that its next product is safe."""
 
 LN2 = math.log(2)
 
@@ -36,30 +36,34 @@ class Potential(NamedTuple):
 
     @classmethod
     def of(cls, scope: Scope, values: Any, exponent: Any = 0) -> "Potential":
-        """Scan the values for their true bounds, and scale them if those are uncomfortable."""
-        xp = namespace(values)
+        """Scan the values for their true bounds, and centre those on one if they are far out."""
         high, low = _extremes(scope, values, zero=0.0, neutral=1.0)
+        if CASES not in scope and low > 1e-30 and high < 1e30:
+            return cls(scope, values, exponent, math.log2(low), math.log2(high))
         floor, ceiling = np.log2(low), np.log2(high)
-        if CASES not in scope and -COMFORTABLE_RANGE / 4 < floor <= ceiling < COMFORTABLE_RANGE / 4:
-            return cls(scope, values, exponent, float(floor), float(ceiling))
-        shift = np.clip(np.ceil(ceiling), -1000, 1000)
-        if np.min(floor - shift) < LOWEST_FLOOR:
+        if np.max(ceiling - floor) > 2 * SAFE_RANGE:
             return cls.of_logs(scope, cls(scope, values).as_logs(values), exponent)
-        values = values * _along_cases(xp, scope, np.exp2(-shift))
-        bounds = float(np.min(floor - shift)), float(np.max(ceiling - shift))
-        return cls(scope, values, exponent + shift, *bounds)
+        shift = np.clip(np.round((floor + ceiling) / 2), -SAFE_RANGE, SAFE_RANGE)
+        values = values * _along_cases(namespace(values), scope, np.exp2(-shift))
+        return cls(scope, values, exponent + shift, np.min(floor - shift), np.max(ceiling - shift))
 
     @classmethod
     def of_logs(cls, scope: Scope, logs: Any, exponent: Any = 0) -> "Potential":
         """Take logarithms, and return to plain numbers if their range allows."""
         xp = namespace(logs)
-        high, low = _extremes(scope, logs, zero=-math.inf, neutral=0.0)
-        shift = np.ceil(high / LN2)
+        ceiling, floor = (each / LN2 for each in _extremes(scope, logs, -math.inf, neutral=0.0))
+        plain = np.max(ceiling - floor) < 2 * COMFORTABLE_RANGE
+        shift = np.round((floor + ceiling) / 2 if plain else ceiling)
         logs = logs - _along_cases(xp, scope, shift * LN2)
-        floor = float(np.min(low / LN2 - shift))
-        if floor < -COMFORTABLE_RANGE:
+        if not plain:
             return cls(scope, logs, exponent + shift, -math.inf)
-        return cls(scope, xp.exp(logs), exponent + shift, floor)
+        bounds = np.min(floor - shift), np.max(ceiling - shift)
+        return cls(scope, xp.exp(logs), exponent + shift, *bounds)
+
+    def multiplies_safely(self, other: "Potential") -> bool:
+        return (
+            self.floor + other.floor >= -SAFE_RANGE and self.ceiling + other.ceiling <= SAFE_RANGE
+        )
 
     @property
     def in_logs(self) -> bool:

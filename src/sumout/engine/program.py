@@ -1,31 +1,21 @@
 """A query compiled for any evidence on some variables."""
 
-import math
-from collections.abc import Callable
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from sumout.engine import sparse
-from sumout.engine.assemble import Assembly, DenseStep, View
-from sumout.engine.potential import COMFORTABLE_RANGE, LN2
+from sumout.engine.assemble import Assembly
+from sumout.engine.inputs import Inputs
 from sumout.engine.request import LANES, Request
+from sumout.engine.workspace import Workspace
 from sumout.model.arrays import Floats, Integers, Scope
 from sumout.model.evidence import Evidence
+from sumout.model.jit import specialised
 from sumout.model.model import Model
-from sumout.model.ties import handicaps
-from sumout.planning.schedule import Schedule
 
 _REMEMBERED_STEPS = 4_000_000
-_CACHE_LINE = 8  # entries
-
-
-class Workspace(NamedTuple):
-    """One caller's buffer, and the dense steps bound to it."""
-
-    machine: sparse.Machine
-    dense_steps: dict[int, Callable[[], object]]
 
 
 class Selection(NamedTuple):
@@ -37,48 +27,29 @@ class Selection(NamedTuple):
 
 
 class Program:
-    """Answers come as None when floats cannot hold the numbers; the dense kernels then take over."""
+    """An answer is None if floats cannot hold its numbers. The dense kernels then take over."""
 
     def __init__(
-        self,
-        model: Model,
-        request: Request,
-        schedule: Schedule,
-        assembly: Assembly,
-        inputs: dict[int, int],
-        seconds: float,
+        self, model: Model, request: Request, assembly: Assembly, inputs: Inputs, seconds: float
     ) -> None:
-        self._model, self._request, self._inputs = model, request, inputs
-        self._beliefs, self._root = schedule.beliefs, schedule.root
-        self._steps, self._code, self._unit = assembly.steps, assembly.code, assembly.unit
-        self._tables, self._values = assembly.tables, assembly.values
-        self._dense_steps, self._walk = assembly.dense_steps, assembly.walk()
-        self._root_order = assembly.orders[schedule.root]
+        self._model, self._request, self._assembly, self._inputs = model, request, assembly, inputs
         self._lanes = LANES if request.many_cases else 1
-        self.seconds = seconds
-        self.bytes = self._code.nbytes + self._values.nbytes * (1 + self._lanes)
-
-        self._ports = np.array(
-            [(table, model.offsets[v]) for v, table in inputs.items()], sparse.PORT
-        )
-        ports = np.full(len(model.variables), -1)
-        ports[list(inputs)] = range(len(inputs))
-        owners = np.array(model.owners, np.intp)
-        self._offsets = np.array(model.offsets[:-1], np.intp)
-        states = np.arange(len(owners)) - self._offsets[owners]
-        self._findings = np.column_stack([ports[owners], states]).astype(np.int32)
-        self._handicaps = handicaps(model) * np.isin(
-            owners, [v for v in request.maximised if v in inputs]
-        )
-        self._plain_weights = np.exp(self._handicaps)
         self._maximised = np.array(request.maximised, np.intp)
-
-        self._idle: list[Workspace] = []
-        self._producers = {table: step for step, table in enumerate(self._steps["result"].tolist())}
-        self._upward = self._producers[self._root] + 1
-        self._select = lru_cache(max(4, min(4096, _REMEMBERED_STEPS // len(self._steps))))(
+        self._producers = {
+            table: step for step, table in enumerate(assembly.steps["result"].tolist())
+        }
+        self._select = lru_cache(min(4096, 4 + _REMEMBERED_STEPS // len(assembly.steps)))(
             self._selection
         )
+        self._idle = [Workspace.of(assembly, inputs, self._lanes)]
+        self.seconds = seconds
+        self.bytes = assembly.code.nbytes + assembly.values.nbytes * (1 + self._lanes)
+        if not request.many_cases:
+            order, outputs, _ = self._select(())
+            machine, floats, slots = self._idle[0].machine, np.empty(0), np.empty(0, np.intp)
+            self._kernel = specialised(
+                sparse.solve, machine, order, 0, floats, slots, outputs, floats
+            )
 
     def solve(self, evidence: Evidence, targets: Scope | None) -> tuple[float, Floats] | None:
         """ln P(e) and the posteriors of the targets (None: all of the request's), end to end."""
@@ -91,133 +62,85 @@ class Program:
         """The best states of the maximised variables, and ln P(x, e)."""
         workspace = self._take()
         answer = self._run(workspace, evidence, ())
-        best = np.zeros((len(self._offsets), 1), np.int32)
-        sparse.decode(workspace.machine.values, self._walk, best)
+        best = np.zeros((len(self._model.variables), 1), np.int32)
+        sparse.decode(workspace.machine.values, self._assembly.walk, best)
         self._idle.append(workspace)
-        if answer is None:
-            return None
-        states = best[:, 0]
-        return states[self._maximised].tolist(), answer[0] - self._handicaps[
-            self._offsets + states
-        ].sum()
+        best = best[self._maximised]
+        return answer and (best[:, 0].tolist(), answer[0] - self._inputs.handicap(best).item())
 
     def root(self, evidence: Evidence) -> Floats | None:
         """The table over the kept variables that have several states, to an unknown scale."""
         workspace = self._take()
         answer = self._run(workspace, evidence, ())
-        address, size, floor, *_ = workspace.machine.tables[self._root].item()
+        address, size, *_ = self._assembly.tables[self._assembly.root].item()
         table = workspace.machine.values[address : address + size].copy()
         self._idle.append(workspace)
-        if answer is None or floor == -math.inf:
-            return None
-        order = self._root_order
-        table = table.reshape([self._model.sizes[variable] for variable in order])
-        return table.transpose([order.index(each) for each in self._request.kept if each in order])
-
-    def _run(
-        self, workspace: Workspace, evidence: Evidence, targets: Scope | None
-    ) -> tuple[float, Floats] | None:
-        weights, log_scale = (
-            self._weights(evidence) if evidence.weighted else (self._plain_weights, 0.0)
-        )
-        if weights is None:
-            return None
-        machine, dense_steps = workspace
-        order, outputs, length = self._select(targets)
-        observed, posteriors = np.array(evidence.observed, np.intp), np.empty(length)
-        place, log_root = sparse.solve(machine, order, -1, weights, observed, outputs, posteriors)
-        while place >= 0:
-            dense_steps[order[place]]()
-            place, log_root = sparse.solve(
-                machine, order, place, weights, observed, outputs, posteriors
-            )
-        return (log_root + log_scale, posteriors) if place == sparse.DONE else None
+        order = self._assembly.root_order
+        axes = [order.index(variable) for variable in self._request.kept if variable in order]
+        return answer and table.reshape([self._model.sizes[each] for each in order]).transpose(axes)
 
     def solve_many(
         self, evidence: Evidence, cases: dict[int, Integers], count: int
     ) -> tuple[Floats, Floats, Integers]:
         """For each case ln P(e), or NaN if its range was lost; its posteriors; its best states."""
         padded = -(-count // LANES) * LANES
-        states = np.full((len(self._inputs), padded), sparse.UNOBSERVED, np.int32)
-        for port, variable in enumerate(self._inputs):
-            if variable in cases:
-                states[port, :count] = cases[variable]
         order, outputs, length = self._select(None)
         log_roots, posteriors = np.full(padded, np.nan), np.empty((length, padded))
-        best = np.zeros((len(self._offsets) if len(self._maximised) else 0, padded), np.int32)
-        weights, log_scale = self._weights(evidence)
-        if weights is not None:
-            workspace = self._take()
+        best = np.zeros(
+            (len(self._model.variables) if self._request.maximised else 0, padded), np.int32
+        )
+        if weighted := self._inputs.weights(evidence):
+            workspace, states = self._take(), self._inputs.states(cases, count, padded)
+            results = posteriors, log_roots, best
             sparse.solve_many(
                 workspace.machine,
                 order,
-                weights,
+                self._assembly.walk,
+                weighted[0],
                 states,
                 outputs,
-                posteriors,
-                log_roots,
-                self._walk,
-                best,
+                *results,
             )
             self._idle.append(workspace)
-        for variable in self._maximised:
-            log_roots -= self._handicaps[self._offsets[variable] + best[variable]]
-        return log_roots[:count] + log_scale, posteriors[:, :count], best[self._maximised, :count]
+            log_roots += weighted[1]
+        best = best[self._maximised, :count]
+        return log_roots[:count] - self._inputs.handicap(best), posteriors[:, :count], best
 
-    def _weights(self, evidence: Evidence) -> tuple[Floats | None, float]:
-        """A weight of at most one for each slot, and the logarithm of what was divided out."""
-        weights, log_scale = self._plain_weights.copy(), 0.0
-        if not self._request.many_cases:
-            evidence = evidence._replace(observed=())  # The kernel applies these faster.
-        for variable, logs in evidence.log_weights(self._model).items():
-            top, start = logs.max(), self._model.offsets[variable]
-            if logs.min(where=logs > -math.inf, initial=top) < top - COMFORTABLE_RANGE * LN2:
-                return None, 0.0
-            weights[start : start + len(logs)] *= np.exp(logs - top) if top > -math.inf else 0
-            log_scale += float(top)
-        return weights, log_scale
+    def _run(
+        self, workspace: Workspace, evidence: Evidence, targets: Scope | None
+    ) -> tuple[float, Floats] | None:
+        weights, log_scale = self._inputs.plain_weights, 0.0
+        if evidence.weighted:
+            if not (weighted := self._inputs.weights(Evidence(weighted=evidence.weighted))):
+                return None
+            weights, log_scale = weighted
+        (machine, dense_steps), kernel = workspace, self._kernel
+        order, outputs, length = self._select(targets)
+        observed, posteriors = np.array(evidence.observed, np.intp), np.empty(length)
+        place, log_root = kernel(machine, order, -1, weights, observed, outputs, posteriors)
+        while place >= 0:
+            dense_steps[order[place]]()
+            place, log_root = kernel(machine, order, place, weights, observed, outputs, posteriors)
+        return (log_root + log_scale, posteriors) if place == sparse.DONE else None
 
     def _selection(self, targets: Scope | None) -> Selection:
-        outputs, length = [], 0
+        """All of the upward pass, and of the downward pass what leads to the targets."""
+        assembly, outputs, length = self._assembly, [], 0
         for variable in self._request.targets if targets is None else targets:
-            outputs.append((self._beliefs.get(variable, self._unit), length))
+            outputs.append((assembly.beliefs.get(variable, assembly.unit), length))
             length += self._model.sizes[variable]
-        downward, pending = set(), [table for table, _ in outputs]
+        upward, downward = self._producers[assembly.root] + 1, set()
+        pending = [table for table, _ in outputs]
         for table in pending:
             step = self._producers.get(table, 0)
-            if step >= self._upward and step not in downward:
+            if step >= upward and step not in downward:
                 downward.add(step)
-                pending += self._steps[step].item()[1:3]
-        order = np.concatenate([np.arange(self._upward), sorted(downward)]).astype(np.uint32)
+                pending += assembly.steps[step].item()[1:3]
+        order = np.concatenate([np.arange(upward), sorted(downward)]).astype(np.uint32)
         return Selection(order, np.array(outputs, sparse.PORT), length)
 
     def _take(self) -> Workspace:
         try:
             return self._idle.pop()
         except IndexError:
-            pass
-        size = self._values.size * self._lanes
-        values = np.empty(size + _CACHE_LINE)
-        values = values[-values.ctypes.data // values.itemsize % _CACHE_LINE :][:size]
-        values.reshape(-1, self._lanes)[:] = self._values[:, None]
-        machine = sparse.Machine(
-            self._steps,
-            self._code,
-            self._ports,
-            self._findings,
-            self._tables.copy(),
-            values,
-            self._root,
-            (0,) * self._lanes,
-        )
-        return Workspace(
-            machine, {at: _bind(step, values) for at, step in self._dense_steps.items()}
-        )
-
-
-def _bind(step: DenseStep, values: Floats) -> Callable[[], Any]:
-    def array(view: View) -> Floats:
-        strides = [stride * values.itemsize for stride in view.strides]
-        return np.lib.stride_tricks.as_strided(values[view.address :], view.shape, strides)
-
-    return partial(step.function, *map(array, step.views))
+            return Workspace.of(self._assembly, self._inputs, self._lanes)

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from sumout.engine.potential import COMFORTABLE_RANGE, LN2, LOWEST_FLOOR
+from sumout.engine.potential import COMFORTABLE_RANGE, LN2, SAFE_RANGE
 from sumout.model.arrays import Floats, Integers
 from sumout.model.jit import inlined, kernel
 
@@ -35,6 +35,7 @@ STEP = np.dtype(
 PORT = np.dtype([("table", "u4"), ("slot", "u4")])
 """A vector to be filled from the weights, or read into the posteriors, from `slot` on."""
 
+SPARE_ENTRIES = 2
 DENSE = -1
 DONE, RANGE_LOST = -1, -2
 UNOBSERVED = -1
@@ -86,12 +87,12 @@ def solve(
 def solve_many(
     machine: Machine,
     order: Integers,
+    walk: Integers,
     weights: Floats,
     states: Integers,
     outputs: Records,
     posteriors: Floats,
     log_roots: Floats,
-    walk: Integers,
     best: Integers,
 ) -> None:
     """Run steps for each column of `states`. A case whose range is lost keeps its old log root."""
@@ -145,8 +146,8 @@ def _run(machine: Machine, order: Integers, resume: int) -> int:
         version = max(left.version, right.version)
         if version == result.version:
             continue
-        floor, ceiling = left.floor + right.floor, left.ceiling + right.ceiling + step.growth
-        if floor < LOWEST_FLOOR:
+        floor, ceiling = left.floor + right.floor, left.ceiling + right.ceiling
+        if floor < -SAFE_RANGE or ceiling > SAFE_RANGE:
             return RANGE_LOST
         if step.start == DENSE:
             if place != resume:
@@ -159,8 +160,8 @@ def _run(machine: Machine, order: Integers, resume: int) -> int:
             _load(values, left.address - 1, lanes), _load(values, right.address - 1, lanes)
         )
         _store(values, result.address - 1, exponent)
-        result.floor, result.ceiling, result.version = floor, ceiling, version
-        if floor < -COMFORTABLE_RANGE or ceiling > COMFORTABLE_RANGE:
+        result.floor, result.ceiling, result.version = floor, ceiling + step.growth, version
+        if result.floor < -COMFORTABLE_RANGE or result.ceiling > COMFORTABLE_RANGE:
             _rescale(values, lanes, result)
     return DONE
 
@@ -205,27 +206,37 @@ def _product(values: Floats, lanes: Any, code: Integers, at: int) -> Any:
 
 @inlined
 def _rescale(values: Floats, lanes: Any, table: Any) -> None:
-    """Bring each lane's largest entry just below one, and find the table's true bounds."""
+    """Find a table's true bounds, and centre each lane's entries on one."""
     start, stop, width = np.int64(table.address), np.int64(table.address + table.size), len(lanes)
-    high, low = _filled(0.0, lanes), _filled(math.inf, lanes)
-    for address in range(start, stop):
-        entry = _load(values, address, lanes)
-        high, low = _larger(high, entry), _smaller_unless_zero(low, entry)
     # The buffer's first two entries are spare: they let us get at single lanes.
-    _store(values, 0, high)
-    _store(values, 1, low)
-    lowest = 1.0
+    _extremes(values, lanes, start, stop)
+    table.floor = table.ceiling = 0.0
     for lane in range(width):
-        shift = math.frexp(values[lane])[1]
+        high, low, shift = math.frexp(values[lane])[1], math.frexp(values[width + lane])[1] - 1, 0
+        if values[lane] > 0:
+            shift = (high + low) // 2
+            table.floor, table.ceiling = (
+                min(table.floor, low - shift),
+                max(table.ceiling, high - shift),
+            )
         values[lane] = math.ldexp(1.0, -shift)
         values[(start - 1) * width + lane] += shift
-        lowest = min(lowest, values[width + lane] * values[lane])
-    table.floor, table.ceiling = math.log2(lowest), 0.0
-    if table.floor < LOWEST_FLOOR:
-        table.floor = -math.inf  # Digits are lost, so no step may use this table.
     scale = _load(values, 0, lanes)
     for address in range(start, stop):
         _store(values, address, _multiply(_load(values, address, lanes), scale))
+
+
+@inlined
+def _extremes(values: Floats, lanes: Any, start: int, stop: int) -> None:
+    """Store the largest and the smallest non-zero entries of a table at addresses 0 and 1."""
+    infinite = _filled(math.inf, lanes)
+    high, low = _filled(0.0, lanes), infinite
+    for address in range(start, stop, 2):  # Taking pairs halves the chain of comparisons.
+        one, other = _load(values, address, lanes), _load(values, min(address + 1, stop - 1), lanes)
+        high = _larger(high, _larger(one, other))
+        low = _smaller(low, _smaller(_unless_zero(one, infinite), _unless_zero(other, infinite)))
+    _store(values, 0, high)
+    _store(values, 1, low)
 
 
 @inlined
@@ -368,14 +379,16 @@ def _lane_by_lane(operation: Callable[[Any, Any, Any], Any]) -> Any:
     return intrinsic(typed)
 
 
+def _first_if(comparison: str) -> Any:
+    return _lane_by_lane(
+        lambda builder, x, y: builder.select(builder.fcmp_ordered(comparison, x, y), x, y)
+    )
+
+
 _add = _lane_by_lane(lambda builder, x, y: builder.fadd(x, y, flags=["contract"]))
 _multiply = _lane_by_lane(lambda builder, x, y: builder.fmul(x, y, flags=["contract"]))
 _divide = _lane_by_lane(lambda builder, x, y: builder.fdiv(x, y))
-_larger = _lane_by_lane(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
-_smaller_unless_zero = _lane_by_lane(
-    lambda builder, x, y: builder.select(
-        builder.and_(builder.fcmp_ordered("<", y, x), builder.fcmp_ordered(">", y, y.type(None))),
-        y,
-        x,
-    )
+_larger, _smaller = _first_if(">"), _first_if("<")
+_unless_zero = _lane_by_lane(
+    lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, x.type(None)), x, y)
 )
