@@ -1,4 +1,4 @@
-"""All the analyses of `explain` at once, against the slow way of querying again.
+"""All the analyses of `explain` against the slow way, and how soon the page follows a click.
 
 The slow way takes a query for each finding, for each state of each candidate, and for each table
 entry on a new model. A sample of each kind is timed, checked against the report, and scaled up.
@@ -11,9 +11,27 @@ from numpy.testing import assert_allclose
 
 import sumout
 from benchmarks.harness import Table, bnlearn, chosen, duration, leaf_evidence, timed
+from tests.view.serving import chromium, served
 
 SAMPLED = 3
 STEP = 1e-6
+CLICKS = 10
+
+TIMED_CLICK = """async ([name, state]) => {
+  const canvas = document.querySelector("#canvas");
+  const row = canvas.querySelector(`[data-name="${name}"] [data-state="${state}"]`);
+  const frame = () => new Promise(requestAnimationFrame);
+  const click = () => row.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+  if (canvas.matches(".far")) click(); // This one only zooms in.
+  await frame();
+  const start = performance.now();
+  click();
+  do await frame(); while (canvas.ariaBusy === "true");
+  await frame();
+  return performance.now() - start;
+}"""
+BAR_LENGTHS = """() => [...document.querySelectorAll(".bar")].map(
+  (bar) => bar.getAttribute("width") / bar.previousSibling.getAttribute("width"))"""
 
 
 def check_effect(case, target, effect):
@@ -48,19 +66,17 @@ def slow_seconds(check, items, total, *arguments):
     return sum(timed(check, *arguments, item)[0] for item in sample) / len(sample) * total
 
 
-def main():
+def explaining(names):
     table = Table(
         "Impact, conflict, next observations and sensitivity together, once compiled",
         *["network", "findings", "target's states", "parameters"],
         *["explain", "slow way (scaled up)", "ratio"],
     )
-    for name in chosen(["alarm", "hepar2", "pathfinder", "pigs", "munin"], __doc__):
+    for name in names:
         network = sumout.load(bnlearn(name)).compile()
         [findings] = leaf_evidence(network, 1)
-        case = network.given(findings)
-        # The most uncertain variable has many states, and the work grows with those.
-        beliefs = case.marginals()
-        target = min(beliefs, key=lambda each: max(beliefs[each].values()))
+        target = max(network.variables, key=lambda each: len(network.variables[each]))  # the worst
+        case = network.given(findings).without(target)
         seconds, report = timed(case.explain, target)
         impact, ranked, slopes = report.impact, report.next_observations, report.sensitivity
         interior = [each for each in slopes[:10_000] if 0.01 < each.value < 0.99]
@@ -69,9 +85,32 @@ def main():
             + slow_seconds(check_observation, ranked, len(ranked), case, target)
             + slow_seconds(check_parameter, interior, len(slopes), case, target, slopes.state)
         )
-        counts = [f"{len(each):,}" for each in (findings, beliefs[target], slopes)]
+        counts = [f"{len(each):,}" for each in (impact, report.posterior, slopes)]
         table.row(name, *counts, duration(seconds), duration(slow), table.ratio(slow, seconds))
 
 
+def clicking(names):
+    table = Table(
+        "From a click to the painted bars, with a target being explained",
+        *["network", "clicks", "median", "slowest"],
+    )
+    for name in names:
+        network = sumout.load(bnlearn(name))
+        [findings] = leaf_evidence(network, 1)
+        clicks = list(findings.items())[:CLICKS]
+        with served(network) as address, chromium() as browser:
+            page = browser.new_page(viewport={"width": 1440, "height": 900})
+            page.goto(f"{address}?target={next(iter(network.variables))}")
+            seconds = []
+            for click in [*clicks, *clicks[::-1], *clicks]:
+                page.wait_for_selector("#report[aria-busy=false]", timeout=120_000)
+                seconds.append(page.evaluate(TIMED_CLICK, click) / 1000)
+            expected = network.given(dict(clicks)).marginals()
+            assert_allclose(page.evaluate(BAR_LENGTHS), expected, atol=1e-3)
+        table.row(name, len(seconds), duration(np.median(seconds)), duration(max(seconds)))
+
+
 if __name__ == "__main__":
-    main()
+    names = chosen(["alarm", "hepar2", "pathfinder", "pigs", "munin"], __doc__)
+    explaining(names)
+    clicking([name for name in names if name in ("alarm", "hepar2", "pigs")])

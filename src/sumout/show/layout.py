@@ -16,7 +16,8 @@ MOST_LINKS = 20_000
 
 _POINTS_PER_INCH = 72
 _SCREEN = 1300 + 1100j
-_MOST_LAYER_CROSSINGS = 15_000  # dot places a hidden node wherever a link crosses a layer.
+# dot is slow on tangles, and places a hidden node wherever a link crosses a layer.
+_MOST_LINKS_A_BOX, _MOST_LAYER_CROSSINGS = 3, 3_500
 _MOST_ROUTED_LINKS = 150  # neato is slow to lead links around boxes.
 _MOST_BOXES_ON_TRIAL = 600  # and to part many boxes that overlap.
 _GRAPHVIZ = Lock()  # It keeps global state.
@@ -52,7 +53,8 @@ def lay_out(sizes: list[Point], links: Pairs, layered: bool, arrows: bool) -> La
     place = partial(_graphviz, sizes, links, arrows)
     routed = "true" if len(links) <= _MOST_ROUTED_LINKS else "line"
     springs = partial(place, "neato", mode="sgd", overlap="vpsc", sep="+12", splines=routed)
-    if not layered or _layer_crossings(links) > _MOST_LAYER_CROSSINGS:
+    tangled = len(links) > max(_MOST_LINKS_A_BOX * len(sizes), _MOST_ROUTED_LINKS)
+    if not layered or tangled or _layer_crossings(links) > _MOST_LAYER_CROSSINGS:
         return springs()
     layers = partial(place, "dot", nodesep=0.25, ranksep=0.45 if arrows else 0.2, nslimit=4)
     best = layers()

@@ -2,7 +2,7 @@
 
 import { Camera } from "./camera.js";
 
-const MOST_ANIMATED_BARS = 300;
+const MOST_ANIMATED_BARS = 120;
 const PAN_STEP = 80;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 

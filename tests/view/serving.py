@@ -1,0 +1,33 @@
+"""A real server on a free port, and a headless browser."""
+
+import contextlib
+import shutil
+from threading import Thread
+
+from sumout.view.server import Viewer
+
+_OFFLINE = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
+_OFFLINE += " --disable-component-update --disable-sync"
+
+
+@contextlib.contextmanager
+def served(network, **options):
+    """The address of the network's page."""
+    viewer = Viewer(network, port=0, **options)
+    thread = Thread(target=viewer.serve)
+    thread.start()
+    try:
+        yield viewer.address
+    finally:
+        viewer.stop()
+        thread.join()
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium")
+        with playwright.chromium.launch(executable_path=path, args=_OFFLINE.split()) as browser:
+            yield browser
