@@ -9,18 +9,24 @@ from .model.errors import (
     SumoutError,
     SumoutWarning,
 )
+from .model.extended import ExtendedFactor
 from .model.factor import Factor
 from .model.findings import jeffrey, likelihood, none_of, one_of
 from .model.results import Distribution, Explanation, Marginals, Samples
 from .network import Network, example, load
 from .planning.plan import Plan
+from .temporal import hidden_markov, unroll
+from .textbook import Trace
+from .textbook.gaussian import GaussianNetwork, linear_gaussian, normal
 
 __all__ = [
     "BudgetError",
     "Distribution",
     "EvidenceError",
     "Explanation",
+    "ExtendedFactor",
     "Factor",
+    "GaussianNetwork",
     "ImpossibleEvidenceError",
     "Marginals",
     "ModelError",
@@ -30,18 +36,23 @@ __all__ = [
     "Samples",
     "SumoutError",
     "SumoutWarning",
+    "Trace",
     "bayesian",
     "example",
     "from_pgmpy",
     "from_pyagrum",
     "graph",
+    "hidden_markov",
     "jeffrey",
     "likelihood",
+    "linear_gaussian",
     "load",
     "markov",
     "node",
     "noisy_max",
     "noisy_or",
     "none_of",
+    "normal",
     "one_of",
+    "unroll",
 ]

@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from sumout.cli import convert, draw, explain, explanations, plan, predict, query, solve, view
+from sumout.cli import (
+    convert,
+    draw,
+    explain,
+    explanations,
+    plan,
+    predict,
+    query,
+    solve,
+    treewidth,
+    view,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -43,6 +54,7 @@ app.command("map")(explanations.map_)
 app.command()(predict.predict)
 app.command()(solve.solve)
 app.command()(plan.plan)
+app.command()(treewidth.treewidth)
 app.command()(convert.convert)
 app.command()(explain.explain)
 app.command()(draw.draw)
