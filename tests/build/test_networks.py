@@ -3,7 +3,6 @@ import pytest
 
 import sumout
 from sumout.build import bayesian, markov, node
-from sumout.formats.written_tables import with_table
 from tests.truth import full_joint
 
 A = node("A", [0, 1], [0.7, 0.3])
@@ -103,23 +102,23 @@ def test_markov_factors_of_every_form_multiply():
     assert net.marginal("A")[1] == pytest.approx(24 / 26)
 
 
-def test_replacing_a_table_gives_a_new_model():
+def test_replacing_a_table_gives_a_new_network():
     asia = sumout.example("asia")
-    changed = with_table(asia.model, "either", lambda lung, tub: lung)
-    assert sumout.Network(changed).marginal("either")["yes"] == pytest.approx(0.055)
+    changed = asia.with_table("either", lambda lung, tub: lung)
+    assert changed.marginal("either")["yes"] == pytest.approx(0.055)
     assert asia.marginal("either")["yes"] == pytest.approx(0.064828)
     with pytest.raises(sumout.ModelError, match=r"'smoke' sums to 1\.1"):
-        with_table(asia.model, "smoke", [0.5, 0.6])
+        asia.with_table("smoke", [0.5, 0.6])
 
 
 def test_a_function_never_gets_the_text_false():
     with pytest.raises(sumout.ModelError, match="as text"):
-        with_table(sumout.example("burglary").model, "Alarm", lambda b, e: b or e)
+        sumout.example("burglary").with_table("Alarm", lambda b, e: b or e)
 
 
 def test_replacing_a_markov_factor():
-    model = markov({"A": [0, 1], "B": [0, 1]}, {("A", "B"): np.ones((2, 2))}).model
-    changed = with_table(model, ["B", "A"], [[1, 2], [3, 4]])
-    np.testing.assert_array_equal(full_joint(changed), [[1, 3], [2, 4]])
+    net = markov({"A": [0, 1], "B": [0, 1]}, {("A", "B"): np.ones((2, 2))})
+    changed = net.with_table(["B", "A"], [[1, 2], [3, 4]])
+    np.testing.assert_array_equal(full_joint(changed.model), [[1, 3], [2, 4]])
     with pytest.raises(sumout.QueryError, match="0 factors"):
-        with_table(model, "A", [1, 1])
+        net.with_table("A", [1, 1])

@@ -3,20 +3,16 @@ import pytest
 
 import sumout
 from sumout.build import from_pgmpy, from_pyagrum
-from sumout.formats.pgmpy_objects import to_pgmpy
-from sumout.formats.pyagrum_objects import to_pyagrum
 from tests.truth import full_joint, random_model
 
 
 @pytest.mark.parametrize("seed", range(16))
-@pytest.mark.parametrize(
-    ("library", "there", "back"),
-    [("pgmpy", to_pgmpy, from_pgmpy), ("pyagrum", to_pyagrum, from_pyagrum)],
-)
-def test_there_and_back(library, there, back, seed):
+@pytest.mark.parametrize("library", ["pgmpy", "pyagrum"])
+def test_there_and_back(library, seed):
     pytest.importorskip(library)
     model = random_model(seed)
-    again = back(there(model)).model
+    theirs = getattr(sumout.Network(model), f"to_{library}")()
+    again = getattr(sumout, f"from_{library}")(theirs).model
     assert (again.variables, again.directed) == (model.variables, model.directed)
     np.testing.assert_allclose(full_joint(again), full_joint(model), rtol=1e-12)
 

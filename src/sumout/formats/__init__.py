@@ -9,7 +9,8 @@ from importlib import import_module
 from pathlib import Path
 
 from sumout.formats.atomic import replacing
-from sumout.formats.source import FilePath, naming, read_text, warn
+from sumout.formats.source import MOST_BYTES, FilePath, naming, read_text, warn
+from sumout.model.checks import check_limit
 from sumout.model.errors import ModelError, listing
 from sumout.model.model import Model
 
@@ -64,6 +65,7 @@ def write(model: Model, path: FilePath) -> None:
             data = text.encode()
         except UnicodeEncodeError as error:
             raise ModelError(f"a name holds {text[error.start]!r}, which is no character") from None
+        check_limit(len(data), MOST_BYTES, "bytes for a file that can be loaded again")
         if model.stored_findings:
             warn(f"the stored findings on {listing(dict(model.stored_findings))} are not saved")
         zipped = Path(path).suffix.lower() == ".gz"

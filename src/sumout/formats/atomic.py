@@ -1,5 +1,6 @@
 """Writing a file completely or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield Path(path)
         return
     target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):  # Renaming would ignore that.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     temporary = target.with_name(f".{os.urandom(6).hex()}{''.join(Path(path).suffixes[-2:])}")
     try:
         yield temporary

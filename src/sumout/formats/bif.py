@@ -18,7 +18,7 @@ from sumout.model.table import Table
 
 Row = tuple[float, ...]
 
-_TYPE = re.compile(r"type\W*(?:is\s+)?(\w*)\s*(?:\[\s*(\w+)\s*\])?")
+_TYPE = re.compile(r"type\W++(?:is\s+)?(\w+)\s*(?:\[\s*(\w+)\s*\])?")
 
 
 def parse(text: str) -> Model:

@@ -18,6 +18,7 @@ from sumout.model.table import Table
 from sumout.model.variable import Variable
 
 _UNDEFINED = re.compile(r"@undef|\*|,\s*+,")
+_NODE_FIELD = re.compile(r"\b(?:states|parents|probs|functable)\s*=")
 _CONSTANT_KINDS = ("CONSTANT", "ASSUME")  # Titles and parameters of equations: no variables.
 
 
@@ -62,6 +63,8 @@ def _nodes(network: Statement) -> list[_Node]:
         if block.keyword == "define" and head[1:2] == ["node"]:
             head = head[1:]
         elif block.keyword not in ("node", "param"):
+            if block.keyword != "user" and _NODE_FIELD.search(block.body or ""):
+                raise block.unknown("'node NAME'")
             continue
         if len(head) not in (2, 3) or (len(head) == 3 and head[2] not in classes):
             raise block.unknown("'node NAME', or 'node NAME (CLASS)' with a class defined above")

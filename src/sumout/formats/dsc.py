@@ -23,7 +23,7 @@ def parse(text: str) -> Model:
             bif.declare(draft, block)
         elif block.keyword == "probability":
             tables.append(block)
-        elif block.keyword not in ("", "properties", "domain"):
+        elif block.head and block.keyword not in ("properties", "domain"):
             raise block.unknown("'node' or 'probability'")
     for block in tables:
         with block:

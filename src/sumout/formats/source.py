@@ -12,7 +12,7 @@ from os import PathLike
 from sumout.model.checks import check_limit
 from sumout.model.errors import ModelError, SumoutWarning
 
-MOST_BYTES = 250_000_000
+MOST_BYTES = 128_000_000
 MOST_NESTING = 100
 
 FilePath = str | PathLike[str]

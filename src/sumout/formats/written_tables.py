@@ -1,5 +1,6 @@
 """Tables as users write them in Python: by state names, as arrays, or as functions."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -20,13 +21,14 @@ from sumout.model.variable import Variable
 Row = Mapping[Any, float] | ArrayLike
 
 
-class Gate:
+class Gate(ABC):
     """A table in compact form, which names its own parents."""
 
     parents: tuple[str, ...]
 
+    @abstractmethod
     def table(self, family: Family) -> NoisyMax:
-        raise NotImplementedError
+        """The table, with its effects in the order of the family's parents."""
 
 
 WrittenTable = Mapping[Any, Any] | ArrayLike | Factor | Gate | Callable[..., object]
