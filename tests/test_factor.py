@@ -1,5 +1,7 @@
 import math
+import operator
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -50,6 +52,26 @@ def test_an_entry_far_below_its_neighbour_can_come_back():
     for weights in [[1e-200, 1e200, 1]] * 50 + [[1e200, 1e-200, 1]] * 50:
         factor *= Factor({"A": "pqr"}, weights)
     np.testing.assert_allclose(factor.normalise(), [0.5, 0.5, 0])
+
+
+@pytest.mark.parametrize("spread", [1, 30, 300])
+def test_long_runs_of_operations_match_exact_fractions(spread):
+    random, exact = np.random.default_rng(spread), np.vectorize(Fraction, otypes=[object])
+    factor, truth = LEFT, exact(AB)
+    for step in range(60):
+        values = 10.0 ** random.uniform(-spread, spread, (3, 2))
+        if step % 4 != 1:
+            values[step % 3, 0] = 0
+        operation = [operator.mul, operator.truediv, operator.mul, operator.add][step % 4]
+        factor = operation(factor, Factor(LEFT.variables[::-1], values))
+        truth = operation(truth, exact(values).T)
+        for found, expected in [(factor, truth), (factor.sum_out("B"), truth.sum(1))]:
+            logs = [
+                math.log(each.numerator) - math.log(each.denominator) if each else -math.inf
+                for each in expected.ravel()
+            ]
+            np.testing.assert_allclose(found.logs.ravel(), logs, rtol=0, atol=1e-10)
+        assert factor.argmax("B").tolist() == truth.argmax(1).tolist()
 
 
 def test_totals_beyond_floats():

@@ -34,7 +34,7 @@ class Structure:
             nodes = dict.fromkeys(nodes, _DEFAULT_SIZE)
         self.sizes = {str(name): size for name, size in nodes.items()}
         for name, size in self.sizes.items():
-            if not isinstance(size, Integral) or size < 1:
+            if not isinstance(size, (int, Integral)) or size < 1:
                 raise ModelError(f"the size of {name!r} must be its number of states, not {size!r}")
         for scope in scopes:
             for name in scope:

@@ -1,14 +1,14 @@
 """A table over named variables, with the operations of the textbooks."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sumout.model.arrays import Floats, Integers, log
+from sumout.model.arrays import Floats, Integers
 from sumout.model.errors import (
     EvidenceError,
     ImpossibleEvidenceError,
@@ -16,18 +16,17 @@ from sumout.model.errors import (
     QueryError,
     suggestion,
 )
+from sumout.model.scaled import Scaled
 from sumout.model.tabular import Row, Tabular
 from sumout.model.variable import Variable
 
-_ZERO_EXPONENT = np.int64(-(2**60))  # below any real exponent, and two of them still add
-_NO_SHIFT = np.int64(0)
-_LN2 = math.log(2)
+_WHOLE_AXIS = slice(None)
 
 
 class Factor(Tabular):
     """A non-negative number for each combination of states of some variables.
 
-    Every entry has an exponent of its own, so no product underflows or overflows.
+    The numbers carry their own powers of two, so no product underflows or overflows.
 
     >>> rain = Factor({"rain": ["yes", "no"]}, [0.2, 0.8])
     >>> wet = Factor({"rain": ["yes", "no"], "wet": ["yes", "no"]}, [[0.9, 0.1], [0.1, 0.9]])
@@ -37,13 +36,12 @@ class Factor(Tabular):
     no   0.74
     """
 
-    __slots__ = ("_exponents", "_fractions", "scope", "variables")
+    __slots__ = ("_numbers", "scope", "variables")
     __array_priority__ = 1
 
     variables: tuple[Variable, ...]
     scope: tuple[str, ...]
-    _fractions: Floats
-    _exponents: Integers
+    _numbers: Scaled
 
     def __init__(
         self, variables: Mapping[str, Sequence[str]] | Iterable[Variable], values: ArrayLike
@@ -51,47 +49,39 @@ class Factor(Tabular):
         if isinstance(variables, Mapping):
             variables = [Variable(str(name), tuple(map(str, of))) for name, of in variables.items()]
         variables = tuple(variables)
-        self._store(variables, _checked(variables, values), _NO_SHIFT)
-
-    @classmethod
-    def trusted(cls, variables: Iterable[Variable], values: Floats) -> "Factor":
-        """A factor of numbers that have been checked already, such as a model's."""
-        return cls._of(tuple(variables), values, _NO_SHIFT)
+        self._store(variables, Scaled(_checked(variables, values)))
 
     @classmethod
     def from_logs(cls, variables: Iterable[Variable], logs: Floats) -> "Factor":
         """The factor whose entries have these natural logarithms."""
-        exponents = np.floor(np.where(logs > -np.inf, logs, 0) / _LN2).astype(np.int64)
-        return cls._of(tuple(variables), np.exp(logs - exponents * _LN2), exponents)
+        return cls._of(tuple(variables), Scaled.exp(logs))
 
     @classmethod
     def ones(cls, variables: Iterable[Variable] = ()) -> "Factor":
         """The factor that leaves a product's values as they are."""
         variables = tuple(variables)
-        return cls.trusted(variables, np.ones([variable.size for variable in variables]))
+        return cls._of(variables, Scaled(np.ones([each.size for each in variables]), drift=0))
 
     @classmethod
-    def _of(cls, variables: tuple[Variable, ...], values: Any, exponents: Any) -> "Factor":
+    def _of(cls, variables: tuple[Variable, ...], numbers: Scaled) -> "Factor":
         factor = cls.__new__(cls)
-        factor._store(variables, values, exponents)
+        factor._store(variables, numbers)
         return factor
 
-    def _store(self, variables: tuple[Variable, ...], values: Any, exponents: Any) -> None:
+    def _store(self, variables: tuple[Variable, ...], numbers: Scaled) -> None:
         self.variables = variables
         self.scope = tuple([variable.name for variable in variables])
-        self._fractions, carried = np.frexp(values)
-        self._exponents = np.where(values, exponents + carried, _ZERO_EXPONENT)
+        self._numbers = numbers
 
     @property
     def values(self) -> Floats:
         """The entries as floats, which may round to 0 or inf; `logs` never do."""
-        with np.errstate(over="ignore"):
-            return np.asarray(np.ldexp(self._fractions, self._exponents))
+        return self._numbers.floats()
 
     @property
     def logs(self) -> Floats:
         """The natural logarithms of the entries."""
-        return np.asarray(log(2 * self._fractions) + (self._exponents - 1) * _LN2)
+        return self._numbers.logs()
 
     @property
     def log_total(self) -> float:
@@ -114,25 +104,17 @@ class Factor(Tabular):
         return float(entry.values)
 
     def __mul__(self, other: "Factor") -> "Factor":
-        variables = self._union(other)
-        (left, left_power), (right, right_power) = self._over(variables), other._over(variables)
-        return self._of(variables, left * right, left_power + right_power)
+        return self._combined(Scaled.__mul__, other)
 
     def __add__(self, other: "Factor") -> "Factor":
-        variables = self._union(other)
-        (left, left_power), (right, right_power) = self._over(variables), other._over(variables)
-        top = np.maximum(left_power, right_power)
-        total = np.ldexp(left, left_power - top) + np.ldexp(right, right_power - top)
-        return self._of(variables, total, top)
+        return self._combined(Scaled.__add__, other)
 
     def __truediv__(self, other: "Factor") -> "Factor":
         """Divide entry by entry, taking 0/0 to be 0."""
-        variables = self._union(other)
-        (left, left_power), (right, right_power) = self._over(variables), other._over(variables)
-        by_zero = right == 0
-        if np.any(left * by_zero):
-            raise QueryError("cannot divide a non-zero entry of a factor by zero")
-        return self._of(variables, left / (right + by_zero), left_power - right_power)
+        try:
+            return self._combined(Scaled.__truediv__, other)
+        except ZeroDivisionError:
+            raise QueryError("cannot divide a non-zero entry of a factor by zero") from None
 
     def sum_out(self, *names: str) -> "Factor":
         """Sum over the named variables."""
@@ -144,14 +126,13 @@ class Factor(Tabular):
 
     def argmax(self, name: str) -> Integers:
         """For each entry of `max_out(name)`, the position of the first state that wins."""
-        axes = self._axes([name])
-        return np.asarray(self._levelled(axes)[0].argmax(axes[0]))
+        return self._numbers.argmax(*self._axes([name]))
 
     def project(self, *names: str) -> "Factor":
         """Sum out all but the named variables, and put their axes in the order given."""
         variables = tuple([self.variables[axis] for axis in self._axes(names)])
         kept = self.sum_out(*[name for name in self.scope if name not in names])
-        return kept if kept.scope == names else self._of(variables, *kept._over(variables))
+        return self._of(variables, kept._over(tuple(dict.fromkeys(names))))
 
     def conditional(self, *names: str) -> "Factor":
         """The distribution of the named variables given the others, or zeros where it has none."""
@@ -161,64 +142,61 @@ class Factor(Tabular):
         """The same entries, in row order, as a table over other variables."""
         variables = tuple(variables)
         shape = [variable.size for variable in variables]
-        return self._of(variables, self._fractions.reshape(shape), self._exponents.reshape(shape))
+        return self._of(variables, self._numbers.viewed(lambda array: array.reshape(shape)))
 
     def reduce(self, states: Mapping[str, object]) -> "Factor":
         """Fix variables at the given states and drop their axes. Other names are ignored."""
         if states.keys().isdisjoint(self.scope):
             return self
         index = tuple(
-            variable.index(states[variable.name]) if variable.name in states else slice(None)
+            variable.index(states[variable.name]) if variable.name in states else _WHOLE_AXIS
             for variable in self.variables
         )
         free = tuple(variable for variable in self.variables if variable.name not in states)
-        return self._of(free, self._fractions[index], self._exponents[index])
+        return self._of(free, self._numbers.viewed(lambda array: array[index]))
 
     def normalise(self) -> "Factor":
         """Scale the entries to sum to one."""
         total = self.project()
-        if total._fractions == 0:
+        if total._numbers.mantissas == 0:
             raise ImpossibleEvidenceError("every entry is zero, so there is no distribution")
-        fractions = self._fractions / total._fractions
-        return self._of(self.variables, fractions, self._exponents - total._exponents)
+        return self / total
 
-    def _axes(self, names: Iterable[str]) -> tuple[int, ...]:
-        for name in names:
-            if name not in self.scope:
-                advice = suggestion(name, self.scope)
-                raise EvidenceError(f"the factor has no variable {name!r}: {advice}")
-        return tuple(map(self.scope.index, dict.fromkeys(names)))
+    def _axes(self, names: Sequence[str]) -> tuple[int, ...]:
+        try:
+            return tuple(map(self.scope.index, dict.fromkeys(names)))
+        except ValueError:
+            name = next(name for name in names if name not in self.scope)
+            advice = suggestion(name, self.scope)
+            raise EvidenceError(f"the factor has no variable {name!r}: {advice}") from None
 
     def _folded(self, operation: np.ufunc, names: tuple[str, ...]) -> "Factor":
         if not names:
             return self
-        axes = self._axes(names)
-        values, top = self._levelled(axes)
         others = tuple([each for each in self.variables if each.name not in names])
-        return self._of(others, operation.reduce(values, axes), top)
+        return self._of(others, self._numbers.folded(operation, self._axes(names)))
 
-    def _levelled(self, axes: tuple[int, ...]) -> tuple[Floats, Integers]:
-        """The entries as multiples of the largest power of two along `axes`, and that power."""
-        top = np.maximum.reduce(self._exponents, axes, keepdims=True)
-        return np.ldexp(self._fractions, self._exponents - top), top.squeeze(axes)
-
-    def _union(self, other: "Factor") -> tuple[Variable, ...]:
-        union = dict(zip(self.scope, self.variables, strict=True))
+    def _combined(self, operation: Callable[[Scaled, Scaled], Scaled], other: "Factor") -> "Factor":
+        if not isinstance(other, Factor):
+            return NotImplemented
+        variables, scope = self.variables, self.scope
         for variable in other.variables:
-            first = union.setdefault(variable.name, variable)
-            if first is not variable and first != variable:
+            if variable.name not in scope:
+                variables, scope = (*variables, variable), (*scope, variable.name)
+                continue
+            own = variables[scope.index(variable.name)]
+            if own is not variable and own != variable:
                 raise ModelError(f"the two factors give {variable.name!r} different states")
-        return tuple(union.values())
+        return self._of(variables, operation(self._over(scope), other._over(scope)))
 
-    def _over(self, variables: tuple[Variable, ...]) -> tuple[Floats, Integers]:
-        """Fractions and exponents, with an axis for each of `variables`, ready to broadcast."""
-        scope = self.scope
-        order = [scope.index(each.name) for each in variables if each.name in scope]
-        shape = [len(each.states) if each.name in scope else 1 for each in variables]
-        return (
-            self._fractions.transpose(order).reshape(shape),
-            self._exponents.transpose(order).reshape(shape),
-        )
+    def _over(self, scope: tuple[str, ...]) -> Scaled:
+        """The numbers, ready to broadcast to an axis for each name of `scope`."""
+        own = self.scope
+        if scope[len(scope) - len(own) :] == own:
+            return self._numbers
+        order = [own.index(name) for name in scope if name in own]
+        index = tuple([_WHOLE_AXIS if name in own else np.newaxis for name in scope])
+        return self._numbers.viewed(lambda array: array.transpose(order)[index])
 
     def _header(self) -> Sequence[str]:
         return [*self.scope, "value"]

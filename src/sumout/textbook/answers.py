@@ -1,10 +1,10 @@
 """A textbook method as a `Solver`: pose the problem, check its cost, run it, finish the answer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cache, cached_property, partial, reduce
 from operator import mul
 from typing import Any, cast
 
@@ -104,6 +104,10 @@ class TextbookSolver:
             drawn[name] = np.full(count, variable.index(state))
         return np.array([drawn[name] for name in self.model.positions])
 
+    @cached_property
+    def _factor(self) -> Callable[[int], Factor]:
+        return cache(partial(posing.as_factor, self.model.unfolded))
+
     @property
     def _everything(self) -> Scope:
         return tuple(range(len(self.model.variables)))
@@ -120,7 +124,7 @@ class TextbookSolver:
             kept = posing.relevant(model, needed)
             fixed = posing.settled(model, kept, weights if method.absorbs_evidence else {})
             findings = posing.findings(model, weights, fixed)
-            tables = list(posing.tables(model, kept, fixed))
+            tables = [table.reduce(fixed) for table in posing.tables(model, kept, self._factor)]
             narrator = Narrator(watch, self.trace)
             narrator.factors(model, kept, fixed, tables, findings)
             free = [each for at in kept if (each := model.variables[at]).name not in fixed]

@@ -30,7 +30,7 @@ def eliminate(
     buckets: dict[int, list[F]] = {}
 
     def put(factor: F) -> None:
-        first = min([steps.get(name, last) for name in factor.scope], default=last)
+        first = min([last] + [steps[name] for name in factor.scope if name in steps])
         buckets.setdefault(first, []).append(factor)
 
     for factor in factors:

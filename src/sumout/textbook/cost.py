@@ -8,11 +8,11 @@ from sumout.model.factor import exp_text
 from sumout.model.memory import bytes_text
 from sumout.model.settings import Settings
 
-ENTRY_BYTES = 16  # a fraction and an exponent
+ENTRY_BYTES = 16  # a mantissa and, at worst, an exponent
 WORKING_COPIES = 5  # of the largest table, within one operation
 
-_OPERATION_NANOSECONDS = 15_000
-_ENTRY_NANOSECONDS = 15
+_OPERATION_NANOSECONDS = 10_000
+_ENTRY_NANOSECONDS = 8
 _UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3600, "s": 1}
 
 

@@ -65,4 +65,4 @@ def _factor(model: Model, table: Table | NoisyMax) -> Factor:
     variables = [model.variables[at] for at in table.scope]
     if isinstance(table, NoisyMax):
         raise QueryError(f"cannot join {variables[-1].name!r} or its parents: it is a noisy gate")
-    return Factor.trusted(variables, table.values)
+    return Factor(variables, table.values)

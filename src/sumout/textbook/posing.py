@@ -1,6 +1,7 @@
 """From a model and its evidence to the factors that bear on a query."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -28,23 +29,26 @@ def settled(
     fixed = {}
     for at in variables:
         variable = model.variables[at]
-        possible = np.flatnonzero(weights[at] > -np.inf) if at in weights else range(variable.size)
-        if len(possible) <= 1:
-            fixed[variable.name] = variable.states[max(possible, default=0)]
+        possible: Sequence[str] = variable.states
+        if at in weights:
+            possible = list(compress(possible, weights[at] > -np.inf)) or possible[:1]
+        if len(possible) == 1:
+            fixed[variable.name] = possible[0]
     return fixed
 
 
-def tables(model: Model, variables: Sequence[int], fixed: Mapping[str, str]) -> Iterator[Factor]:
-    """The tables of these variables, reduced; then ones for each variable that is in no table."""
-    lone = set(variables)
-    for at in variables if model.directed else range(len(model.tables)):
-        table = model.plain_tables[at]
-        lone.difference_update(table.scope)
-        yield Factor.trusted([model.variables[each] for each in table.scope], table.values).reduce(
-            fixed
-        )
-    for at in sorted(lone):
-        yield Factor.ones([model.variables[at]]).reduce(fixed)
+def as_factor(model: Model, position: int) -> Factor:
+    table = model.plain_tables[position]
+    return Factor([model.variables[at] for at in table.scope], table.values)
+
+
+def tables(model: Model, variables: Sequence[int], factor: Callable[[int], Factor]) -> list[Factor]:
+    """The tables of these variables, and then ones for each variable that is in no table."""
+    if model.directed:
+        return list(map(factor, variables))
+    lone = sorted(set(variables).difference(*(table.scope for table in model.tables)))
+    ones = [Factor.ones([model.variables[at]]) for at in lone]
+    return [*map(factor, range(len(model.tables))), *ones]
 
 
 def findings(

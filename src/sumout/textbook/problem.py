@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal
 
 from sumout.graph.orders import REVERSE_TOPOLOGICAL, Order, clusters, elimination_order
@@ -17,6 +18,7 @@ from sumout.textbook.narrator import Narrator
 Task = Literal["joint", "marginals", "best", "chain"]
 """The name of the `Method` call that answers the problem."""
 
+_THIN_WIDTH = 12
 _HOPELESS_WIDTH = 40
 
 
@@ -64,6 +66,11 @@ class Problem:
 
     def clusters(self, last: Collection[str] = ()) -> dict[str, Names]:
         """The cluster of each variable, in the order of elimination that the settings ask for."""
+        if self.settings.order is None:  # On a thin network, min-fill costs more than it saves.
+            order = elimination_order(self.graph, "min-degree", last, _THIN_WIDTH)
+            quick = list(takewhile(self._is_small, clusters(self.graph, order)))
+            if len(quick) == len(order):
+                return dict(zip(order, quick, strict=True))
         order = elimination_order(self.graph, self._asked_order(), last, _HOPELESS_WIDTH)
         found = {}
         for cluster in clusters(self.graph, order):
@@ -72,6 +79,9 @@ class Problem:
                 Cost(held=self.graph.entries(cluster)).check(self.settings, work)
             found[cluster[0]] = cluster
         return found
+
+    def _is_small(self, cluster: Names) -> bool:
+        return self.graph.entries(cluster) <= 2**_THIN_WIDTH
 
     def _asked_order(self) -> Order:
         order = self.settings.order

@@ -1,6 +1,5 @@
 """Variable elimination: multiply the factors that hold a variable, sum it out, repeat."""
 
-from collections import Counter
 
 from sumout.model.extended import ExtendedFactor
 from sumout.model.factor import Factor
@@ -56,13 +55,12 @@ class VariableElimination(ChainMethod):
     def cost(self) -> tuple[Cost, str]:
         problem = self.problem
         sizes = {name: problem.graph.entries(cluster) for name, cluster in self.clusters.items()}
-        steps = {name: step for step, name in enumerate(sizes)}
-        scopes = [*problem.graph.scopes, *(cluster[1:] for cluster in self.clusters.values())]
-        operations = Counter(min(scope, key=steps.__getitem__) for scope in scopes if scope)
-        operations.update(steps.keys())
+        step = {name: at for at, name in enumerate(sizes)}.__getitem__
+        # A bucket works once for each table and result that it receives, and once to eliminate.
+        work = [sizes[min(scope, key=step)] for scope in problem.graph.scopes if scope]
+        work += [sizes[name] for cluster in self.clusters.values() for name in cluster[:2]]
         largest = max([problem.graph.entries(problem.kept), *sizes.values()])
         results = sum(size // problem.variables[name].size for name, size in sizes.items())
         held = 2 * (sum(sizes.values()) if self.goes_back else results) + WORKING_COPIES * largest
-        entries = largest + sum(count * sizes[name] for name, count in operations.items())
-        cost = Cost(operations.total(), entries, held).times(3 if self.goes_back else 1)
+        cost = Cost(len(work), largest + sum(work), held).times(3 if self.goes_back else 1)
         return cost, f"its largest factor has {count_text(largest)} entries"

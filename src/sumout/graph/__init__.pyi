@@ -1,15 +1,13 @@
-"""The public names of `sumout.graph`."""
-
-from sumout.graph.joining import join, loop_free_groups
-from sumout.graph.jointrees import (
+from .joining import join, loop_free_groups
+from .jointrees import (
     EliminationTree,
     elimination_tree,
     jointree,
     maximal_cliques,
     spanning_jointree,
 )
-from sumout.graph.loops import find_loop, loop_cutset
-from sumout.graph.orders import (
+from .loops import find_loop, loop_cutset
+from .orders import (
     HEURISTICS,
     clusters,
     elimination_order,
@@ -17,11 +15,11 @@ from sumout.graph.orders import (
     triangulate,
     width,
 )
-from sumout.graph.relevance import d_separated, prune
-from sumout.graph.structure import DAG, Graph, from_networkx, moral_graph, of_model
-from sumout.graph.tree import Jointree
-from sumout.graph.widths.bounds import largest_clique, max_min_degree
-from sumout.graph.widths.search import Treewidth, treewidth
+from .relevance import d_separated, prune
+from .structure import DAG, Graph, from_networkx, moral_graph, of_model
+from .tree import Jointree
+from .widths.bounds import largest_clique, max_min_degree
+from .widths.search import Treewidth, treewidth
 
 __all__ = [
     "DAG",
