@@ -51,7 +51,7 @@ FAULTS = [
     ("sample.dne", "inputs = (, second)", "delays = (0, 1)", "'C' is a temporal node"),
     ("sample.dne", "probs = (0.2, 0.3, 0.5)", 'equation = "B = 1"', "'B' is an equation node"),
     ("sample.dne", "0.2, 0.3, 0.5", "0.2, , 0.5", "'B' has entries that are missing"),
-    ("sample.dne", "node C", "stray node C", "line 22: expected 'node NAME'"),
+    ("sample.dne", "node C {", "stray node C {", "line 22: expected 'node NAME'"),
     ("sample.dne", "(0.3);", "(1.3);", "'A' sums to 1.3"),
     ("levels.dne", "(on, #1, off)", "(on, #2, off)", "line 8: expected a state of 'Coat'"),
     ("levels.dne", "levels = (0, 2, 4);", "", "'Weight' is a continuous node"),
