@@ -99,5 +99,5 @@ def test_mistakes_are_refused(mistake, words):
 
 
 def test_the_public_names_load_only_when_used():
-    check = "import sys; from sumout.graph import greedy; assert 'sumout.graph.structure' not in sys.modules"
+    check = "import sys, sumout.graph.greedy; assert 'sumout.graph.structure' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
