@@ -23,7 +23,6 @@ from sumout.model.evidence import Evidence
 from sumout.model.watch import Watch
 
 _ROWS_OF_A_LONG_PIPE = 10**6
-_MOST_ROWS_AT_WORK = 2**17  # One thread reads, and could not keep more than this busy.
 _ROW_GROUP_BYTES = 2**24
 
 
@@ -61,8 +60,7 @@ def predict_file(
             return encode(pa.table([*chunk.table.columns, *results], schema=schema))
 
         expected = _ROWS_OF_A_LONG_PIPE if cases.rows is None else cases.rows
-        scoring = Scoring(engine, evidence, question, expected)
-        scoring.threads = min(scoring.threads, max(1, _MOST_ROWS_AT_WORK // scoring.length))
+        scoring = Scoring(engine, evidence, question, expected, streamed=True)
         watch.begin("scoring", cases.rows or 0)
         with closing(scoring.run(_chunks(cases.tables, scoring), read, write, watch)) as pieces:
             first = list(islice(pieces, 1))  # Most faults show here, before anything is written.

@@ -25,6 +25,9 @@ Result = TypeVar("Result")
 _CHUNK_SECONDS = 0.2
 _CHUNK_CELLS = 2**20
 _CHUNK_ROWS = 2**14
+_FEWEST_ROWS = 256  # Each column of a chunk costs microseconds, however short it is.
+_STREAMED_CHUNK_CELLS = 200_000
+_STREAMED_CELLS = 1_200_000  # at work at once: about what one reading thread can supply
 _SECONDS_PER_CELL = 2e-9
 _BYTES_PER_CELL = 32  # as a number, a copy of that, and text
 _COARSER_ELSEWHERE = 8  # Sending a chunk to another process or a device costs a millisecond.
@@ -33,7 +36,14 @@ _COARSER_ELSEWHERE = 8  # Sending a chunk to another process or a device costs a
 class Scoring:
     """One run over about so many `cases`. The length of its chunks does not depend on workers."""
 
-    def __init__(self, engine: Engine, evidence: Evidence, question: Question, cases: int) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        evidence: Evidence,
+        question: Question,
+        cases: int,
+        streamed: bool = False,
+    ) -> None:
         settings = engine.settings
         self._executor, self.impossible = settings.executor, 0
         if cases == 1:  # There are no rows to share out, but there may be slices.
@@ -45,21 +55,24 @@ class Scoring:
 
         scorers, on_cpu = self._answerer.scorers, settings.device == "cpu"
         cells = len(question.header) + sum(engine.model.sizes[at] for at in question.targets)
-        length = min(_CHUNK_ROWS, _CHUNK_CELLS / cells)
+        chunk_cells = _STREAMED_CHUNK_CELLS if streamed else _CHUNK_CELLS
+        length = min(_CHUNK_ROWS, max(_FEWEST_ROWS, chunk_cells / cells))
         if self._executor or not on_cpu:
             length *= _COARSER_ELSEWHERE
         length = min(length, settings.memory_budget / (cells * _BYTES_PER_CELL))
         if on_cpu:
             seconds = sum(each.seconds_per_case() for each in scorers) + cells * _SECONDS_PER_CELL
             length = min(length, _CHUNK_SECONDS / seconds)
-        self.length = int(length // LANES * LANES) or math.ceil(length)
+        self._length = int(length // LANES * LANES) or math.ceil(length)
 
-        room = self.length * cells * _BYTES_PER_CELL + max(each.peak_bytes() for each in scorers)
+        room = self._length * cells * _BYTES_PER_CELL + max(each.peak_bytes() for each in scorers)
         fitting = int(settings.memory_budget // room) if on_cpu else 1
-        self.threads = max(1, min(settings.threads, fitting, math.ceil(cases / self.length)))
+        if streamed:
+            fitting = min(fitting, max(2, _STREAMED_CELLS // (self._length * cells)))
+        self._threads = max(1, min(settings.threads, fitting, math.ceil(cases / self._length)))
 
     def parts(self, rows: int) -> Iterator[range]:
-        return (range(at, min(at + self.length, rows)) for at in range(0, rows, self.length))
+        return (range(at, min(at + self._length, rows)) for at in range(0, rows, self._length))
 
     def run(
         self,
@@ -87,13 +100,15 @@ class Scoring:
                 return read(chunk)
 
             cases, executor = map(sent, chunks), self._executor
-            for each in spread(operator.call, self._answerer, cases, self.threads, executor, watch):
+            for each in spread(
+                operator.call, self._answerer, cases, self._threads, executor, watch
+            ):
                 yield written(away.popleft(), each)
 
         if self._executor:
             results = remotely()
         else:
-            results = spread(whole, self._answerer, chunks, self.threads, None, watch)
+            results = spread(whole, self._answerer, chunks, self._threads, None, watch)
         with closing(results):
             for result, cases, impossible in results:
                 self.impossible += impossible
