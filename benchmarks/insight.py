@@ -23,7 +23,7 @@ TIMED_CLICK = """async ([name, state]) => {
   const frame = () => new Promise(requestAnimationFrame);
   const click = () => row.dispatchEvent(new MouseEvent("click", { bubbles: true }));
   if (canvas.matches(".far")) click(); // This one only zooms in.
-  await frame();
+  await new Promise((resume) => setTimeout(resume, 200)); // as between a person's clicks
   const start = performance.now();
   click();
   do await frame(); while (canvas.ariaBusy === "true");

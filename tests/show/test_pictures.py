@@ -4,9 +4,13 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import sumout
+from sumout.model.model import Model
+from sumout.model.table import Table
+from sumout.model.variable import Variable
 from tests.show.awkward import NAMES, STATES, awkward_network
 from tests.truth import random_model
 
@@ -140,6 +144,12 @@ def test_a_large_network_is_refused_as_svg_but_not_as_dot_or_in_part():
 def test_notebooks_get_a_picture_or_quietly_none():
     assert "48.9%" in ASIA.given({"xray": "yes"})._repr_svg_()
     assert ASIA.given({"lung": "yes", "either": "no"})._repr_svg_() is None
+
+
+def test_a_notebook_starts_no_heavy_inference():
+    variables = tuple(Variable(f"v{at}", ("a", "b")) for at in range(30))
+    pairs = [Table(pair, np.ones((2, 2))) for pair in itertools.combinations(range(30), 2)]
+    assert sumout.Network(Model(variables, tuple(pairs), False))._repr_svg_() is None
 
 
 def test_dot_needs_no_graphviz(monkeypatch, tmp_path):

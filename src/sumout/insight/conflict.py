@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sumout.insight.impact import finding_texts
-from sumout.insight.logs import difference, total
+from sumout.insight.logs import differ, total
 from sumout.insight.ranking import Ranking
 from sumout.insight.slopes import slopes_for
 from sumout.model.arrays import Floats, log
@@ -62,7 +62,7 @@ class Conflict(Ranking[Surprise]):
             surprises.append(
                 Surprise(model.variables[at].name, finding, alone, given_rest, conflict)
             )
-        super().__init__([each.conflict for each in surprises], surprises.__getitem__)
+        super().__init__(np.array([each.conflict for each in surprises]), surprises.__getitem__)
         self.overall = _bits(math.fsum([log_partition, *priors.values()]), log_evidence)
 
 
@@ -82,5 +82,5 @@ def _log_priors(
 
 def _bits(log_above: float, log_below: float) -> float:
     """log2 of a ratio: exactly 0 if only rounding parts its two numbers."""
-    unequal = difference(np.array(log_above), np.array(log_below), max(log_above, log_below))
+    unequal = differ(np.array(log_above), np.array(log_below))
     return (log_above - log_below) / math.log(2) if unequal else 0.0

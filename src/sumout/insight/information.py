@@ -1,14 +1,14 @@
 """What to observe next: mutual information with the target, in one pass for each of its states."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sumout.insight.logs import exceeds
+from sumout.insight.logs import differ
 from sumout.insight.ranking import Ranking
 from sumout.model.arrays import Floats, Scope, log
 from sumout.model.errors import QueryError
@@ -67,7 +67,7 @@ class NextObservations(Ranking[Observation]):
     def notable(self) -> Iterator[Observation]:
         return takewhile(lambda each: each.bits > 0, self)
 
-    def _header(self) -> Row:  # type: ignore[override]
+    def _header(self) -> Sequence[str]:
         return self.columns[: self._width]
 
     def _rows(self) -> Iterator[Row]:
@@ -90,8 +90,7 @@ def _mutual_information(
     for state in np.flatnonzero(posterior).tolist():
         supposed = evidence._replace(observed=(*evidence.observed, model.offsets[target] + state))
         after = log(solver.marginals(supposed, candidates))
-        moved = exceeds(np.maximum(after, before), np.minimum(after, before))
-        moved &= np.isfinite(after + before)
+        moved = differ(after, before) & np.isfinite(after + before)
         terms[moved] += posterior[state] * np.exp(after[moved]) * (after[moved] - before[moved])
     sizes = [model.sizes[at] for at in candidates]
     return np.add.reduceat(terms, np.cumsum(sizes) - sizes).clip(0) / math.log(2)

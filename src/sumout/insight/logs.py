@@ -27,6 +27,10 @@ def exceeds(left: Floats, right: Floats) -> NDArray[np.bool_]:
         return left - right > _ROUNDING * (1 + np.abs(left))
 
 
+def differ(left: Floats, right: Floats) -> NDArray[np.bool_]:
+    return exceeds(np.maximum(left, right), np.minimum(left, right))
+
+
 def difference(left: Floats, right: Floats, unit: Floats | float = 0.0) -> Floats:
     """(left - right) / unit as a plain number: exactly 0 if only rounding parts the two."""
     high, low = np.maximum(left, right), np.minimum(left, right)

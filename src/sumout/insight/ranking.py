@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, Protocol, TypeVar, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from sumout.model.arrays import Floats
 from sumout.model.tabular import Row, Tabular
 
 _DECIMALS_COMPARED = 9  # Scores that only rounding parts keep the model's order.
@@ -24,7 +24,7 @@ class Ranking(Tabular, Sequence[Item]):
 
     columns: ClassVar[Sequence[str]]
 
-    def __init__(self, log_scores: ArrayLike, make: Callable[[int], Item]) -> None:
+    def __init__(self, log_scores: Floats, make: Callable[[int], Item]) -> None:
         self._order = np.argsort(-np.round(log_scores, _DECIMALS_COMPARED), kind="stable")
         self._make = make
 

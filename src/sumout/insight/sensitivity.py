@@ -70,26 +70,28 @@ class Sensitivity(Ranking[Parameter]):
         variable, leader = model.variables[target], int(slopes.joint.argmax())
         chosen = leader if state is None else variable.index(state)
         self.state = variable.states[chosen]
-        self._model, self._blocks = model, []
-        derivatives, least, best, start = [], np.inf, None, 0
-        for block in blocks(model, slopes):
-            self._blocks.append(block._replace(gradient=None))
+        self._model, self._blocks = model, list(blocks(model, slopes))
+        self._starts = list(accumulate((block.values.size for block in self._blocks), initial=0))
+        self._derivatives = np.zeros(self._starts[-1])
+        self.flip: Flip | None = None
+        least = np.inf
+        for block, start in zip(self._blocks, self._starts, strict=False):
             if block.gradient is None:
-                derivatives.append(np.zeros(block.values.size))
-            else:
-                lines = Lines(block.values, block.gradient, model.directed)
-                derivatives.append(lines.derivatives(slopes.joint, chosen))
-                crossings = lines.crossings(leader)
-                changes = np.abs(crossings - block.values.ravel())
-                if changes.min() < least * _CLEARLY_LESS:
-                    least = changes.min()
-                    rival, entry = np.argwhere(changes * _CLEARLY_LESS <= least)[0].tolist()
-                    best = start + entry, float(crossings[rival, entry]), variable.states[rival]
-            start += block.values.size
-        self._starts = list(accumulate(map(len, derivatives), initial=0))
-        self._derivatives = np.concatenate([[], *derivatives])
+                continue
+            lines, end = (
+                Lines(block.values, block.gradient, model.directed),
+                start + block.values.size,
+            )
+            self._derivatives[start:end] = lines.derivatives(slopes.joint, chosen)
+            crossings = lines.crossings(leader)
+            changes = np.abs(crossings - block.values.ravel())
+            if changes.min() < least * _CLEARLY_LESS:
+                least = changes.min()
+                rival, entry = np.argwhere(changes * _CLEARLY_LESS <= least)[0].tolist()
+                winner, loser = variable.states[rival], variable.states[leader]
+                threshold = crossings.item(rival, entry)
+                self.flip = Flip(self._parameter(start + entry), threshold, winner, loser)
         super().__init__(log(np.abs(self._derivatives)), self._parameter)
-        self.flip = best and Flip(self._parameter(best[0]), *best[1:], variable.states[leader])
 
     def notable(self) -> Iterator[Parameter]:
         """Those that matter, less the second entry of a row of two, which mirrors the first."""

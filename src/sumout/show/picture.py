@@ -6,6 +6,7 @@ from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
 
+from sumout import graph
 from sumout.formats.atomic import replacing
 from sumout.graph.orders import Order
 from sumout.model.arrays import Scope
@@ -20,7 +21,7 @@ from sumout.show.svg import svg_text
 KINDS = "beliefs", "structure", "moral", "jointree"
 
 _MOST_STATES_PREVIEWED = 250
-_MOST_ENTRIES_PREVIEWED = 100_000
+_MOST_ENTRIES_PREVIEWED = 1_000_000  # in the clusters of a jointree
 
 
 class Picture:
@@ -86,7 +87,8 @@ def preview(model: Model, drawing: Callable[[], Picture]) -> str | None:
     """SVG for a notebook that did not ask for it; None unless it comes quickly and surely."""
     if model.offsets[-1] > _MOST_STATES_PREVIEWED:
         return None
-    if sum(table.values.size for table in model.plain_tables) > _MOST_ENTRIES_PREVIEWED:
+    tree = graph.jointree(graph.of_model(model))
+    if sum(map(tree.entries, tree.clusters)) > _MOST_ENTRIES_PREVIEWED:
         return None
     try:
         return drawing().svg

@@ -1,7 +1,7 @@
 // Pan and zoom: the transform that puts the scene on the canvas.
 
 const LEGIBLE = 0.3; // Below this scale a state is too small to aim at.
-const LARGEST = 4, LARGEST_FIT = 1.6;
+const LARGEST = 4, LARGEST_FIT = 1.8;
 const MARGIN = 20, LEAST_DRAG = 4; // pixels
 
 export class Camera {
