@@ -52,24 +52,33 @@ class Scoring:
             alone = replace(settings.plain(), workers=1, progress=False)
             engine = Engine(engine.model, alone, engine.cache)
         self._answerer = Answerer(engine, evidence, question, cases)
-
-        scorers, on_cpu = self._answerer.scorers, settings.device == "cpu"
         cells = len(question.header) + sum(engine.model.sizes[at] for at in question.targets)
-        chunk_cells = _STREAMED_CHUNK_CELLS if streamed else _CHUNK_CELLS
-        length = min(_CHUNK_ROWS, max(_FEWEST_ROWS, chunk_cells / cells))
-        if self._executor or not on_cpu:
-            length *= _COARSER_ELSEWHERE
-        length = min(length, settings.memory_budget / (cells * _BYTES_PER_CELL))
-        if on_cpu:
-            seconds = sum(each.seconds_per_case() for each in scorers) + cells * _SECONDS_PER_CELL
-            length = min(length, _CHUNK_SECONDS / seconds)
-        self._length = int(length // LANES * LANES) or math.ceil(length)
-
-        room = self._length * cells * _BYTES_PER_CELL + max(each.peak_bytes() for each in scorers)
-        fitting = int(settings.memory_budget // room) if on_cpu else 1
-        if streamed:
-            fitting = min(fitting, max(2, _STREAMED_CELLS // (self._length * cells)))
+        self._length = self._rows_per_chunk(
+            cells, _STREAMED_CHUNK_CELLS if streamed else _CHUNK_CELLS
+        )
+        fitting = self._chunks_that_fit(self._length * cells, streamed)
         self._threads = max(1, min(settings.threads, fitting, math.ceil(cases / self._length)))
+
+    def _rows_per_chunk(self, cells_per_row: int, cells: int) -> int:
+        """Few enough to stay in the cache, to fit the memory and to be done in a moment."""
+        settings, scorers = self._answerer.settings, self._answerer.scorers
+        rows = min(_CHUNK_ROWS, max(_FEWEST_ROWS, cells / cells_per_row))
+        if self._executor or settings.device != "cpu":
+            rows *= _COARSER_ELSEWHERE
+        rows = min(rows, settings.memory_budget / (cells_per_row * _BYTES_PER_CELL))
+        if settings.device == "cpu":
+            solving = sum(each.seconds_per_case() for each in scorers)
+            rows = min(rows, _CHUNK_SECONDS / (solving + cells_per_row * _SECONDS_PER_CELL))
+        return int(rows // LANES * LANES) or math.ceil(rows)
+
+    def _chunks_that_fit(self, cells: int, streamed: bool) -> int:
+        """How many chunks of so many cells may be at work together."""
+        settings, scorers = self._answerer.settings, self._answerer.scorers
+        if settings.device != "cpu":
+            return 1
+        each_needs = cells * _BYTES_PER_CELL + max(each.peak_bytes() for each in scorers)
+        fitting = int(settings.memory_budget // each_needs)
+        return min(fitting, max(2, _STREAMED_CELLS // cells)) if streamed else fitting
 
     def parts(self, rows: int) -> Iterator[range]:
         return (range(at, min(at + self._length, rows)) for at in range(0, rows, self._length))

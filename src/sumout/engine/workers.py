@@ -1,6 +1,7 @@
 """Spread chunks of work over threads, or over the user's executor."""
 
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from sumout.model.errors import QueryError
@@ -27,11 +28,9 @@ def spread(
         yield from (function(shared, chunk) for chunk in chunks)
         return
     from concurrent.futures import ThreadPoolExecutor
-    from functools import partial
 
     from sumout.engine.pools import pool_for
 
-    check_executor(executor)
     own = ThreadPoolExecutor(threads, "sumout") if executor is None else None
     try:
         yield from pool_for(own or executor, partial(function, shared), threads).map(chunks, watch)
