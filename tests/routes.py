@@ -7,7 +7,7 @@ from unittest import mock
 import array_api_strict
 
 from sumout import Network
-from sumout.engine import choice, dense, engine
+from sumout.engine import choice, dense, engine, job
 from sumout.engine.potential import Potential
 from sumout.planning import slicing
 
@@ -45,6 +45,7 @@ def routed(model, route):
             )
         if route == "sliced":
             patch(slicing, "_COMFORTABLE_BYTES", 0)
+            patch(job, "_SECONDS_PER_CHUNK", 0)
             patch(slicing, "_FREE_OVERHEAD", 3.5)
             patch(slicing, "_best_cut", _at_most_three(slicing._best_cut))
         if route.startswith("compiled"):

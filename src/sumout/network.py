@@ -142,7 +142,13 @@ class Network:
         """A smaller network that has the same posteriors for the targets."""
         from sumout.textbook.pruning import pruned
 
-        return Network(*pruned(self.model, self.evidence, self.model.scope(targets)), self.settings)
+        return self._rebuilt(*pruned(self.model, self.evidence, self.model.scope(targets)))
+
+    def joined(self, variables: Names) -> Network:
+        """This network with some variables merged into one, whose states are their combinations."""
+        from sumout.textbook.joining import joined
+
+        return self._rebuilt(*joined(self.model, self.evidence, self.model.scope(variables)))
 
     def using(self, **settings: Any) -> Network:
         """This network under other settings; None restores a default.
@@ -197,7 +203,7 @@ class Network:
 
     def explanations(self, count: int, variables: Names | None = None) -> list[Explanation]:
         """The `count` best explanations in order, or all that are possible if they are fewer."""
-        _require_count(count)
+        _require_whole("count", count)
         scope = self._scope(variables)
         return self._ask(
             lambda known: list(islice(explanations(self.model, self._solver, known, scope), count))
@@ -205,7 +211,9 @@ class Network:
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Samples:
         """Independent, exact samples from the posterior."""
-        _require_count(count)
+        _require_whole("count", count)
+        if not isinstance(seed, np.random.Generator | None):
+            _require_whole("seed", seed)
         return Samples(
             self.model, self._ask(self._solver.sample, count, np.random.default_rng(seed))
         )
@@ -288,8 +296,7 @@ class Network:
     def _repr_svg_(self) -> str | None:
         from sumout.show.picture import preview
 
-        hurried = Settings(time_limit=0.5, progress=False)
-        return preview(self.model, Network(self.model, self.evidence, hurried).draw)
+        return preview(self.model, Network(self.model, self.evidence).draw)  # default settings
 
     # Files and other libraries
 
@@ -329,6 +336,13 @@ class Network:
         network._engine, network._solver = self._engine, self._solver
         return network
 
+    def _rebuilt(self, model: Model, evidence: Evidence) -> Network:
+        """A network over other variables, to which a listed order no longer applies."""
+        listed = isinstance(self.settings.order, tuple)
+        return Network(
+            model, evidence, self.settings.changed(order=None) if listed else self.settings
+        )
+
     def _scope(self, variables: Names | None) -> Scope | None:
         return None if variables is None else self.model.scope(variables)
 
@@ -343,9 +357,9 @@ class Network:
             raise clash(self.model, self._solver, evidence) from None
 
 
-def _require_count(count: int) -> None:
-    if not isinstance(count, Integral) or count < 0:
-        raise QueryError(f"the count must be a whole number, 0 or more, not {count!r}")
+def _require_whole(name: str, number: int) -> None:
+    if not isinstance(number, Integral) or number < 0:
+        raise QueryError(f"the {name} must be a whole number, 0 or more, not {number!r}")
 
 
 def load(path: str | PathLike[str]) -> Network:

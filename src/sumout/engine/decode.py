@@ -1,5 +1,7 @@
 """Choose states by a walk down the tree: the best ones, or at random."""
 
+from __future__ import annotations  # NumPy loads its random module only when it is named
+
 from collections.abc import Callable
 from math import prod
 

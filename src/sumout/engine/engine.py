@@ -52,12 +52,14 @@ class Engine:
     def _room_for_programs(self) -> int:
         return self.settings.memory_budget if self.settings.device == "cpu" else 0
 
-    def plan(self, problem: Problem, wanted: Wanted, watch: Watch, cases: int = 1) -> Plan:
-        """The plan for a problem, to be run on so many cases at once."""
-        budget = self.settings.memory_budget // cases, self.settings.time_budget
-        key = problem, wanted, budget
+    def plan(
+        self, problem: Problem, wanted: Wanted, watch: Watch, runs: int = 1, at_once: int = 1
+    ) -> Plan:
+        """The plan for a problem, to be run for so many cases, and so many of them at once."""
+        budget = self.settings.memory_budget // at_once, self.settings.time_budget
+        key = problem, wanted, budget, runs
         if not (plan := self.cache.plans.get(key)):
-            plan = make_plan(problem, wanted, *budget, watch.advance)
+            plan = make_plan(problem, wanted, *budget, watch.advance, runs)
             self.cache.plans.put(key, plan, len(plan.schedule.steps), _REMEMBERED_STEPS)
         return plan
 

@@ -1,5 +1,6 @@
 """What users can say of a variable, besides naming its state."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -96,7 +97,8 @@ def jeffrey(posterior: Weights) -> Jeffrey:
 def _checked(weights: Weights) -> tuple[tuple[object, ...] | None, tuple[float, ...]]:
     states = tuple(weights) if isinstance(weights, Mapping) else None
     try:
-        numbers = tuple(map(float, weights.values() if isinstance(weights, Mapping) else weights))
+        given = weights.values() if isinstance(weights, Mapping) else weights
+        numbers = tuple([math.ldexp(weight, 0) for weight in given])  # a float, and never from text
     except (TypeError, ValueError, OverflowError):
         raise EvidenceError(f"weights must be a number for each state, not {weights!r}") from None
     for number in numbers:

@@ -17,9 +17,13 @@ def parse_bytes(amount: float | str) -> int:
     match = re.fullmatch(
         r"(\d*\.?\d+(?:e\+?\d\d?)?)\s*(?:([kmgt])(i?))?b?", str(amount).strip().lower()
     )
-    if not match or float(match[1]) == 0:
+    if not match or float(match[1]) * _unit(match) < 1:
         raise QueryError(f"memory must be an amount such as '500MB' or '2GB', not {amount!r}")
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** _PREFIXES.index(match[2] or ""))
+    return int(float(match[1]) * _unit(match))
+
+
+def _unit(match: re.Match[str]) -> int:
+    return (1024 if match[3] else 1000) ** _PREFIXES.index(match[2] or "")
 
 
 def bytes_text(count: float) -> str:

@@ -1,6 +1,7 @@
 """How a network is to be solved. No setting changes an answer."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
@@ -53,8 +54,10 @@ class Settings:
                 raise QueryError(f"there is no setting {name!r}: {suggestion(name, known)}")
         if changes.get("memory") is not None:
             changes["memory"] = parse_bytes(changes["memory"])
-        if not isinstance(changes.get("order"), str | None):
-            changes["order"] = tuple(map(str, changes["order"]))
+        if not isinstance(order := changes.get("order"), str | None):
+            if not isinstance(order, Iterable):
+                raise QueryError(f"order must name a heuristic or list variables, not {order!r}")
+            changes["order"] = tuple(map(str, order))
         for name, kind, words in (("time_limit", Real, "number"), ("workers", Integral, "integer")):
             value: Any = changes.get(name)
             if value is not None and not (isinstance(value, kind) and float(value) > 0):

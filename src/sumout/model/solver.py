@@ -1,5 +1,7 @@
 """What the engine and every textbook method can be asked."""
 
+from __future__ import annotations  # NumPy loads its random module only when it is named
+
 from typing import Protocol
 
 import numpy as np

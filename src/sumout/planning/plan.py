@@ -9,12 +9,12 @@ from sumout.model.memory import bytes_text
 from sumout.model.tabular import Row, Tabular
 from sumout.planning.schedule import Schedule
 
-SECONDS_PER_STEP = 1.5e-5
+SECONDS_PER_STEP = 2e-5
 SECONDS_PER_PRODUCT = 1e-10
 SECONDS_PER_MAX_PRODUCT = 5e-10
-SECONDS_PER_ENTRY = 1.5e-9  # each time that a step reads or writes it
+SECONDS_PER_ENTRY = 2e-9  # each time that a step reads or writes it
 BYTES_PER_ENTRY = 8
-BYTES_PER_RESULT_ENTRY = 64  # Results are added up, normalised and handed over.
+BYTES_PER_JOINT_ENTRY = 64  # A joint table is added up, normalised and made into a Factor.
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,12 +45,14 @@ class Plan(Tabular):
     def peak_bytes(self) -> float:
         """The most memory that tables will take at once."""
         schedule = self.schedule
-        results = sum(
-            schedule.sizes[table]
-            * prod([self.cutset.get(each, 1) for each in schedule.scopes[table]])
+        root, *others = (
+            schedule.sizes[table] * prod([self.cutset.get(v, 1) for v in schedule.scopes[table]])
             for table in schedule.outputs
         )
-        return BYTES_PER_ENTRY * schedule.peak_entries + BYTES_PER_RESULT_ENTRY * results
+        return (
+            BYTES_PER_ENTRY * (schedule.peak_entries + 2 * sum(others))
+            + BYTES_PER_JOINT_ENTRY * root
+        )
 
     @cached_property
     def seconds(self) -> float:

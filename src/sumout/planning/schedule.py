@@ -73,11 +73,12 @@ class Schedule:
 
     def _smallest_holders(self) -> dict[int, list[int]]:
         """For each node, the wanted variables whose beliefs are cheapest to read there."""
-        pending, readings = set(self.wanted.beliefs), {}
-        for node in sorted(range(self.root), key=self.sizes.__getitem__):
-            if held := pending & self.scopes[node]:
-                readings[node] = sorted(held)
-                pending -= held
+        smallest: dict[int, int] = {}
+        for node in sorted(range(self.root), key=self.sizes.__getitem__, reverse=True):
+            smallest.update(dict.fromkeys(self.scopes[node], node))
+        readings: dict[int, list[int]] = {}
+        for variable in self.wanted.beliefs:
+            readings.setdefault(smallest[variable], []).append(variable)
         return readings
 
     def _add(self, left: int, right: int, scope: Variables) -> int:

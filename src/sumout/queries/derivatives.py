@@ -34,7 +34,7 @@ def derivatives(engine: Engine, evidence: Evidence, target: int) -> Derivatives:
     leaves.potentials.append(leaves.findings(target, np.arange(states)))
     with Watch(engine.settings) as watch:
         plan = engine.plan(
-            leaves.problem(), Wanted(gradients=tuple(range(len(scopes)))), watch, states
+            leaves.problem(), Wanted(gradients=tuple(range(len(scopes)))), watch, states, states
         )
         outputs = engine.job(plan, leaves, watch).outputs([(CASES,), *scopes])
     joint, *gradients = [logs + scale for logs, scale in outputs]

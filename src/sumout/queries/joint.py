@@ -12,7 +12,7 @@ from sumout.model.evidence import Evidence
 from sumout.model.factor import Factor
 from sumout.model.memory import bytes_text
 from sumout.model.watch import Watch
-from sumout.planning.plan import BYTES_PER_RESULT_ENTRY, Plan
+from sumout.planning.plan import BYTES_PER_JOINT_ENTRY, Plan
 from sumout.planning.schedule import Wanted
 
 _MOST_AXES = 64  # NumPy's limit
@@ -21,7 +21,7 @@ _MOST_AXES = 64  # NumPy's limit
 def joint(engine: Engine, evidence: Evidence, variables: Scope) -> Factor:
     named = [engine.model.variables[variable] for variable in variables]
     shape = [variable.size for variable in named]
-    needed = math.prod(shape, start=float(BYTES_PER_RESULT_ENTRY))
+    needed = math.prod(shape, start=float(BYTES_PER_JOINT_ENTRY))
     if needed > engine.settings.memory_budget or len(shape) > _MOST_AXES:
         raise BudgetError(
             f"the joint table of these {len(shape)} variables needs {bytes_text(needed)} of a "

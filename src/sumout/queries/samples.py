@@ -1,5 +1,7 @@
 """Exact posterior samples: a random walk down the tree, then forward through the barren tables."""
 
+from __future__ import annotations  # NumPy loads its random module only when it is named
+
 from functools import partial
 from graphlib import TopologicalSorter
 

@@ -1,0 +1,120 @@
+"""Memory, time, and stopping."""
+
+import _thread
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import sumout
+from sumout import BudgetError, QueryError
+from sumout.model import memory
+from tests.networks import grid
+
+QUERIES = {
+    "evidence": lambda net: net.log_evidence,
+    "marginals": lambda net: np.asarray(net.marginals()),
+    "joint": lambda net: np.asarray(net.joint(["0", "77", "143"])),
+    "mpe": lambda net: [each.log_joint for each in net.explanations(2)],
+    "map": lambda net: net.map(["0", "77", "143"]).log_joint,
+}
+
+
+@pytest.mark.parametrize("task", QUERIES)
+def test_slices_give_the_same_answers_within_the_budget(task):
+    net = grid(12)
+    variables = ["0", "77", "143"] if task in ("joint", "map") else None
+    small = net.using(memory=net.plan(task, variables).peak_bytes / 4)
+    plan = small.plan(task, variables)
+    assert plan.slices > 1
+    assert plan.peak_bytes <= small.settings.memory
+    assert_allclose(QUERIES[task](small), QUERIES[task](net), rtol=1e-11)
+
+
+def test_sliced_samples_follow_the_marginals():
+    net = grid(9)
+    small = net.using(memory=net.plan("sample").peak_bytes / 3)
+    assert small.plan("sample").slices > 1
+    draws = np.vstack([small.sample(50, seed=seed) for seed in range(20)])
+    assert_allclose(draws.mean(axis=0), np.asarray(net.marginals())[1::2], atol=0.07)
+
+
+@pytest.mark.parametrize("budget", [None, "6MB"])
+def test_the_forecast_is_near_the_measured_peak(budget):
+    net = grid(17).using(memory=budget)
+    net.marginals()  # plans, and loads the kernels
+    tracemalloc.start()
+    net.marginals()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.5 < peak / net.plan().peak_bytes < 1.5
+
+
+def test_hopeless_work_is_refused_with_its_size():
+    net = grid(40).using(time_limit=8)
+    assert not net.plan().fits
+    with pytest.raises(BudgetError, match=r"width \d+ and needs .* operations.*Allow more memory"):
+        net.marginals()
+
+
+def test_results_count_against_the_budget():
+    with pytest.raises(BudgetError, match="joint table of these 49 variables"):
+        grid(7).joint(range(49))
+    with pytest.raises(BudgetError, match="samples need 8 TB"):
+        sumout.example("asia").sample(10**12)
+
+
+def test_the_time_limit_stops_work_and_leaves_the_network_usable():
+    net = grid(8)
+    with pytest.raises(BudgetError, match="time"):
+        net.using(time_limit=1e-6).marginals()
+    assert_allclose(net.marginals(), grid(8).marginals())
+
+
+def test_an_interrupt_leaves_the_network_usable():
+    net = grid(18).using(memory="300kB")
+    timer = threading.Timer(0.5, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        net.marginals()
+    assert_allclose(net.using(memory=None).marginal("0"), grid(18).marginal("0"))
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("64MB", 64e6), (" 1.5 gib", 1.5 * 2**30), (1e9, 1e9), ("2g", 2e9)]
+)
+def test_amounts_of_memory(text, count):
+    assert memory.parse_bytes(text) == count
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"memory": "lots"},
+        {"memory": -1},
+        {"memory": 0.5},
+        {"time_limit": 0},
+        {"workers": 1.5},
+        {"device": "tpu"},
+        {"memroy": 1},
+        {"order": 3},
+    ],
+)
+def test_bad_settings_are_refused_at_once(setting):
+    with pytest.raises(QueryError):
+        sumout.example("asia").using(**setting)
+
+
+def test_container_limits_of_both_versions(tmp_path):
+    (tmp_path / "groups").write_text("0::/pod/job\n4:cpu,memory:/old\n3:pids:/other\n")
+    limits = {
+        "pod/job/memory.max": "max",
+        "pod/memory.max": 2000,
+        "memory/old/memory.limit_in_bytes": 3000,
+    }
+    for name, limit in limits.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{limit}\n")
+    assert memory._container_limits(tmp_path / "groups", tmp_path) == [2000, 3000]

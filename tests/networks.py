@@ -1,0 +1,36 @@
+"""Small networks whose answers are known in closed form."""
+
+import numpy as np
+
+import sumout
+from sumout import node
+
+BITS = ["0", "1"]
+COPY = np.eye(2)
+
+
+def pair(b_given_not_a=0.1, states=BITS):
+    """A → B, with P(A=1) = .3 and P(B=1 | A=1) = .8."""
+    table = [[1 - b_given_not_a, b_given_not_a], [0.2, 0.8]]
+    return sumout.bayesian(node("A", states, [0.7, 0.3]), node("B", BITS, table, "A"))
+
+
+def chain(length, table=COPY):
+    links = (node(f"x{at}", BITS, table, f"x{at - 1}") for at in range(1, length))
+    return sumout.bayesian(node("x0", BITS, [0.5, 0.5]), list(links))
+
+
+def voters(accuracy, parents):
+    """A feature for each parent, which it matches with this probability."""
+    table = [[accuracy, 1 - accuracy], [1 - accuracy, accuracy]]
+    return [node(f"f{at}", BITS, table, parent) for at, parent in enumerate(parents)]
+
+
+def grid(side, seed=0):
+    """A Markov network of binary variables on a square lattice."""
+    random, cells = np.random.default_rng(seed), np.arange(side * side).reshape(side, side)
+    edges = np.hstack(
+        [[cells[:-1].ravel(), cells[1:].ravel()], [cells[:, :-1].ravel(), cells[:, 1:].ravel()]]
+    )
+    factors = [((str(one), str(other)), random.lognormal(size=(2, 2))) for one, other in edges.T]
+    return sumout.markov(dict.fromkeys(map(str, cells.flat), BITS), factors)

@@ -1,0 +1,150 @@
+"""The commands query, mpe, map, plan and solve, as a user runs them."""
+
+import json
+import math
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+from pytest import approx  # noqa: PT013
+
+import sumout
+from sumout.cli import main
+from sumout.cli.findings import parse_finding
+from tests.networks import grid
+
+PAIR = "BAYES 2  2 2  2  1 0  2 0 1  2 .7 .3  4 .9 .1 .2 .8"
+COMMAND = [sys.executable, "-m", "sumout"]
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pair.uai").write_text(PAIR)
+    (tmp_path / "pair.evid").write_text("1 1 1")
+    (tmp_path / "pair.query").write_text("1 0")
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["sumout", *line.split()])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("finding", "posterior"),
+    [
+        ("1=1", 0.24 / 0.31),
+        ("1!=0", 0.24 / 0.31),
+        ("1=0,1", 0.3),
+        ("1=0:1,1:4", 0.5285),
+        ("1~0:.2,1:.8", 0.6367),
+    ],
+)
+def test_every_kind_of_finding(run, finding, posterior):
+    status, printed, errors = run(f"query pair.uai 0 -e {finding} --json")
+    assert (status, errors) == (0, "")
+    assert json.loads(printed)["marginals"] == {
+        "0": approx({"0": 1 - posterior, "1": posterior}, abs=5e-5)
+    }
+
+
+def test_names_that_look_like_syntax():
+    states = ["(0, 5]", ">=7.5", "a:1"]
+    model = sumout.bayesian(sumout.node("x=y", states, [0.2, 0.3, 0.5])).model
+    assert [parse_finding(model, f"x=y={state}") for state in states] == [
+        {"x=y": each} for each in states
+    ]
+    assert parse_finding(model, "x=y=(0, 5], a:1") == {"x=y": sumout.one_of("(0, 5]", "a:1")}
+    assert parse_finding(model, "x=y=(0, 5]:1,>=7.5:2,a:1:3") == {
+        "x=y": sumout.likelihood(dict(zip(states, (1, 2, 3), strict=True)))
+    }
+
+
+def test_joint_intervention_and_trace(run):
+    _, printed, errors = run("query pair.uai 1 0 --joint --do 1=1 --json --trace")
+    assert json.loads(printed)["joint"] == [[0, 0], approx([0.7, 0.3])]
+    assert errors
+
+
+def test_explanations(run):
+    found = json.loads(run("mpe pair.uai --top 2 --json")[1])["explanations"]
+    assert [each["probability"] for each in found] == approx([0.63, 0.24])
+    assert run("map pair.uai 0 -e 1=1")[1].split()[:4] == ["variable", "state", "0", "1"]
+
+
+def test_plan(run):
+    assert json.loads(run("plan asia --json")[1])["width"] == 2
+
+
+@pytest.mark.parametrize(
+    ("task", "numbers"),
+    [
+        ("PR", [math.log10(0.31)]),
+        ("MAR", [2, 2, 7 / 31, 24 / 31, 2, 0, 1]),
+        ("MPE", [2, 1, 1]),
+        ("MMAP --query pair.query", [1, 0, 1]),
+    ],
+)
+def test_solve(run, task, numbers):
+    title, line = run(f"solve pair.uai --evidence pair.evid --task {task}")[1].splitlines()
+    assert (title, list(map(float, line.split()))) == (task.split()[0], approx(numbers))
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("query nowhere.bif", 2, "no file 'nowhere.bif'"),
+        ("query asia lunk", 2, "did you mean 'lung'"),
+        ("query asia -e xray", 2, "VARIABLE=STATE"),
+        ("query asia -e xray=yes:much,no:1", 2, "with a number"),
+        ("query asia --method hugn", 2, "did you mean 'hugin'"),
+        ("query asia --joint", 2, "targets"),
+        ("solve pair.uai --task MMAP", 2, "--query"),
+        ("solve pair.uai --task PR --evidence nowhere", 2, "nowhere"),
+        ("query asia smoke -e lung=yes -e either=no", 3, "lung=yes and either=no"),
+        ("mpe asia --memory 10", 4, "too large"),
+    ],
+)
+def test_errors_are_one_line_and_a_status(run, line, status, message):
+    code, printed, errors = run(line)
+    assert (code, printed, errors.count("\n")) == (status, "", 1)
+    assert message in errors
+
+
+@pytest.mark.parametrize("sink", ["closed pipe", "/dev/full"])
+def test_output_that_cannot_be_written_gives_no_traceback(sink):
+    if sink == "closed pipe":
+        reader, writer = os.pipe()
+        os.close(reader)
+    elif os.path.exists(sink):
+        writer = os.open(sink, os.O_WRONLY)
+    else:
+        pytest.skip(f"this system has no {sink}")
+    done = subprocess.run(
+        [*COMMAND, "query", "asia"], stdout=writer, stderr=subprocess.PIPE, text=True
+    )
+    os.close(writer)
+    assert done.returncode != 0
+    assert done.stderr in ("", "sumout: error: [Errno 28] No space left on device\n")
+
+
+def test_long_work_shows_progress_on_a_terminal_and_stops_on_interrupt(tmp_path):
+    grid(18).save(tmp_path / "grid.uai")
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "query", tmp_path / "grid.uai", "--memory", "300kB"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"solving" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        assert (process.stdout.read(), process.wait()) == (b"", 130)
+    os.close(screen)
