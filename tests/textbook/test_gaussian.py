@@ -93,7 +93,7 @@ def test_bad_networks_are_refused(nodes, words):
 
 def test_bad_evidence_is_refused():
     network = linear_gaussian(normal("x"))
-    for findings in ({"y": 1}, {"x": "high"}, {"x": math.inf}, ["x"]):
+    for findings in ({"y": 1}, {"x": "high"}, {"x": math.inf}, {"x": 10**400}, ["x"]):
         with pytest.raises(sumout.EvidenceError):
             network.given(findings)
     with pytest.raises(sumout.ImpossibleEvidenceError):

@@ -155,3 +155,4 @@ def test_a_very_long_trace_is_cut_short():
     steps = copies(3000).trace().steps
     assert len(steps) == MOST_STEPS + 2
     assert steps[-2].endswith("more steps)")
+    assert "(Below these: x7, x8)" in str(copies(9).using(method="enumeration").trace())

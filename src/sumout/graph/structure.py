@@ -32,10 +32,11 @@ class Structure:
     def __init__(self, scopes: Iterable[Names], nodes: Nodes) -> None:
         if not isinstance(nodes, Mapping):
             nodes = dict.fromkeys(nodes, _DEFAULT_SIZE)
-        self.sizes = {str(name): size for name, size in nodes.items()}
-        for name, size in self.sizes.items():
+        self.sizes: dict[str, int] = {}
+        for name, size in nodes.items():
             if not isinstance(size, (int, Integral)) or size < 1:
                 raise ModelError(f"the size of {name!r} must be its number of states, not {size!r}")
+            self.sizes[str(name)] = int(size)
         for scope in scopes:
             for name in scope:
                 self.sizes.setdefault(name, _DEFAULT_SIZE)

@@ -42,7 +42,7 @@ class Cost(NamedTuple):
         else:
             return
         raise BudgetError(
-            f"{settings.method} would {cost}: {work}. Try the default method, 'engine'"
+            f"{settings.method} would {cost}: {work}. Allow more, or use method 'engine'"
         )
 
 

@@ -93,4 +93,6 @@ def expression_tree(order: Sequence[Variable], branches: Branches) -> str:
                 f"{stems}{'└─' if lasts[-1] else '├─'} {variable.name}={variable.states[path[-1]]}"
             )
         rows.append([label, series(map(exp_text, terms), " × "), exp_text(mass)])
-    return text_table(["branch", "factors", "P(path, e)"], rows)
+    tree = text_table(["branch", "factors", "P(path, e)"], rows)
+    deeper = order[max(map(len, branches)) :] if branches[()][1] > -math.inf else ()
+    return f"{tree}\n(Below these: {series(each.name for each in deeper)})" if deeper else tree

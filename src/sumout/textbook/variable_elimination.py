@@ -1,6 +1,5 @@
 """Variable elimination: multiply the factors that hold a variable, sum it out, repeat."""
 
-
 from sumout.model.extended import ExtendedFactor
 from sumout.model.factor import Factor
 from sumout.textbook.buckets import eliminate, substitute_back

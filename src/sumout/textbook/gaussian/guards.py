@@ -1,9 +1,10 @@
 """Keeping numbers finite, on the way in and during the work."""
 
-import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from sumout.model.errors import (
     SumoutError,
 )
 
+_LARGEST: Any = sys.float_info.max
+
 
 def finite(number: object, title: str, error: type[SumoutError] = ModelError) -> float:
-    if not isinstance(number, Real) or not math.isfinite(number):
+    if not isinstance(number, Real) or not -_LARGEST <= number <= _LARGEST:
         raise error(f"{title} must be a finite number, not {number!r}")
     return float(number)
 
