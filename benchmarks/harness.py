@@ -60,6 +60,10 @@ def uai(name, extension):
     return shared() / "corpus" / "uai2014" / f"{name}.uai.{extension}"
 
 
+def uai_names():
+    return sorted(path.name.removesuffix(".uai.gz") for path in uai("", "gz").parent.glob("*.gz"))
+
+
 def in_child(function, *arguments, seconds):
     """The result from a fresh process, or None if that fails or takes longer."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
@@ -103,10 +107,12 @@ def leaves(network):
     return [name for name in network.variables if name not in parents]
 
 
-def leaf_evidence(network, count, seed=0):
+def leaf_evidence(network, count, seed=0, same_leaves=False):
     """Possible findings: each time a new choice of leaves, up to a fifth of the variables."""
     random, childless = np.random.default_rng(seed), leaves(network)
     observed = max(1, min(len(childless), len(network.variables) // 5))
+    if same_leaves:
+        childless = random.permutation(childless)[:observed].tolist()
     samples = sumout.Network(network.model).sample(count, seed=seed)
     columns = {name: samples[name] for name in childless}
     return [

@@ -7,7 +7,7 @@ from unittest import mock
 import array_api_strict
 
 from sumout import Network
-from sumout.engine import choice, dense, engine, job
+from sumout.engine import choice, dense, engine, job, layout
 from sumout.engine.potential import Potential
 from sumout.planning import slicing
 
@@ -34,8 +34,8 @@ def routed(model, route):
             patch(Potential, "multiplies_safely", lambda *_: False)
         if route == "pieces":
             patch(dense, "_PRODUCTS_PER_PIECE", 8)
-            patch(dense, "_WORTH_CALLING_NUMBA", 8)
-            patch(dense, "_WORTH_ARRANGING", 2)
+            patch(layout, "_WORTH_CALLING_NUMBA", 8)
+            patch(layout, "_WORTH_ARRANGING", 2)
             patch(dense, "_PRODUCTS_PER_BLOCK", 4)
         if route in ("compiled-dense", "compiled-mixed"):
             patch(

@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 
 import sumout
 from sumout import EvidenceError, ImpossibleEvidenceError, QueryError, node
-from tests.networks import BITS, COPY, chain, pair
+from tests.networks import BITS, COPY, chain, grid, pair
 from tests.truth import full_joint
 
 
@@ -213,3 +213,10 @@ def test_names_stay_text_when_results_are_shown():
         assert "&lt;b&gt;" in result._repr_html_()
         assert "<b>" not in result._repr_html_()
         assert "\x1b" not in repr(result)
+
+
+def test_a_hopeless_part_that_the_evidence_cuts_off_is_left_out():
+    field = grid(40)
+    corner = field.given({"1": 0, "40": 0})
+    expected = math.prod(np.asarray(each)[:, 0] for each in field.factors if "0" in each.scope)
+    assert_allclose(corner.marginal("0"), expected / expected.sum())

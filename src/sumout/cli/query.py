@@ -56,7 +56,7 @@ def query(
         header, rows = [*targets, "probability"], table.as_table()[1]
     else:
         marginals = case.marginals(targets or None)
-        data = {"marginals": {name: dict(each.as_table()[1]) for name, each in marginals.items()}}
+        data = {"marginals": {name: dict(each) for name, each in marginals.items()}}
         header, rows = marginals.as_table()
     log_evidence = case.log_evidence
     if trace:

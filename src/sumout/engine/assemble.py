@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sumout.engine.dense import Pause, layouts
+from sumout.engine.dense import Pause
+from sumout.engine.layout import layouts, nearest_layout
 from sumout.engine.listing import listing
 from sumout.engine.max_product import max_product
 from sumout.engine.potential import Potential
@@ -49,7 +50,8 @@ class Assembler:
 
     def assemble(self, leaves: list[Potential], dense: set[int], pause: Pause) -> Assembly:
         schedule, storage = self._schedule, self._storage
-        code, words = [np.zeros(0, np.uint32)], 0
+        code: list[Integers] = [np.zeros(0, np.uint32)]
+        words = 0
         for step, products in zip(schedule.steps, schedule.products, strict=True):
             growth = 0 if step.maximises else log2(products / schedule.sizes[step.result])
             if step.result in dense:
@@ -89,13 +91,12 @@ class Assembler:
     def _arranged(self, table: int, batch: Scope, rows: Scope, columns: Scope) -> int:
         """The table, or a copy of it, in which these groups make a stack of matrices for BLAS."""
         storage, copies = self._storage, self._copies.setdefault(table, [])
-        suitable = layouts(batch, rows, columns)
         for candidate in (table, *copies):
-            if storage.orders[candidate] in suitable:
+            if storage.orders[candidate] in layouts(batch, rows, columns):
                 return candidate
         copy = storage.allocate(*storage.places[table].shape)
         copies.append(copy)
-        storage.orders[copy] = suitable[storage.orders[table][-1] in rows]
+        storage.orders[copy] = nearest_layout(storage.orders[table], batch, rows, columns)
         function = transposition(storage.orders[table], storage.orders[copy], storage.sizes)
         views = storage.places[table], storage.places[copy]
         self._add_dense(Step(copy, table, storage.unit), 0, DenseStep(function, views))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations  # NumPy loads its random module only when it is named
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import prod
 
 import numpy as np
@@ -77,7 +77,9 @@ def row_numbers(chosen: Chosen, scope: Scope, shape: list[int], walks: int) -> I
     return rows
 
 
-def _weights(left: Potential, right: Potential, inner: Scope, rows: Chosen) -> Floats:
+def _weights(
+    left: Potential, right: Potential, inner: Scope, rows: Mapping[int, Integers]
+) -> Floats:
     """The product of two tables over `inner`, for each row of states of their other variables."""
     parts = []
     for table in (left, right):

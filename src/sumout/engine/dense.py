@@ -2,73 +2,20 @@
 
 import itertools
 import math
-import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from sumout.engine.device import namespace
-from sumout.engine.potential import CASES, COMFORTABLE_RANGE, Potential
+from sumout.engine.layout import Groups, worth_numba
+from sumout.engine.potential import COMFORTABLE_RANGE, Potential
 from sumout.model.arrays import Scope
 
 Pause = Callable[[], None]
-Ranks = Mapping[int, int]
 
 _PRODUCTS_PER_PIECE = 2**29  # Between pieces, Ctrl-C and the time limit get their turn.
 _PRODUCTS_PER_BLOCK = 2**15  # What is multiplied out in full stays in the cache.
-_WORTH_ARRANGING = 2**10
-_WORTH_CALLING_NUMBA = 2**15
-_WORTH_LOADING_NUMBA = 2**24
-
-
-class Groups(NamedTuple):
-    """A step's variables, by their part in (batch, rows, inner) @ (batch, inner, columns)."""
-
-    batch: Scope
-    rows: Scope
-    inner: Scope
-    columns: Scope
-
-    @classmethod
-    def of(cls, left: Scope, right: Scope, result: Collection[int], ranks: Ranks) -> "Groups":
-        batch, inner, columns = [], [], []
-        for variable in sorted(right, key=ranks.__getitem__):
-            if variable not in left:
-                columns.append(variable)
-            elif variable in result or variable == CASES:
-                batch.append(variable)
-            else:
-                inner.append(variable)
-        rows = sorted(
-            [variable for variable in left if variable not in right], key=ranks.__getitem__
-        )
-        return cls(tuple(batch), tuple(rows), tuple(inner), tuple(columns))
-
-
-def layouts(batch: Scope, rows: Scope, columns: Scope) -> list[Scope]:
-    """The orders of axes in which BLAS can take a table as a stack of matrices."""
-    between = [rows + batch + columns] * bool(columns) + [columns + batch + rows] * bool(rows)
-    return [batch + rows + columns, batch + columns + rows, *between]
-
-
-def arranged(table: Potential, batch: Scope, rows: Scope, columns: Scope) -> Potential:
-    """A large table in such an order. Kept so, it also suits the steps of the downward pass."""
-    if table.values.size < _WORTH_ARRANGING or table.scope in (
-        suitable := layouts(batch, rows, columns)
-    ):
-        return table
-    scope = suitable[table.scope[-1] in rows]  # Copying is quicker if the last axis stays last.
-    xp, values, axes = namespace(table.values), table.values, tuple(map(table.scope.index, scope))
-    shape = tuple([values.shape[axis] for axis in axes])
-    if xp is np and _worth_numba(values.size) and values.flags.carray:
-        from sumout.engine.transpose import transposition
-
-        copy = np.empty(values.size)
-        transposition(tuple(range(len(axes))), axes, values.shape)(values.ravel(), copy)
-    else:
-        copy = xp.reshape(xp.permute_dims(values, axes), (-1,))
-    return table._replace(scope=scope, values=xp.reshape(copy, shape))
 
 
 def contract(
@@ -92,7 +39,7 @@ def contract(
         logs = _in_pieces(in_log_space, first, second, _PRODUCTS_PER_BLOCK, pause)
         return Potential.of_logs(scope, xp.reshape(logs, shape), exponent)
 
-    values = xp.reshape(multiply(xp, first, second, maximise, pause), shape)
+    values = xp.reshape(_multiply(xp, first, second, maximise, pause), shape)
     floor = left.floor + right.floor
     ceiling = left.ceiling + right.ceiling + math.log2(first.shape[2])
     if floor < -COMFORTABLE_RANGE or ceiling > COMFORTABLE_RANGE:
@@ -105,25 +52,18 @@ def _matrices(
 ) -> tuple[Any, tuple[int, ...]]:
     """A table as a stack of matrices, and its shape with the axes in that order."""
     values = xp.permute_dims(table.values, tuple(map(table.scope.index, batch + rows + columns)))
-    shape, middle = values.shape, len(batch) + len(rows)
-    return xp.reshape(
-        values, (math.prod(shape[: len(batch)]), -1, math.prod(shape[middle:]))
-    ), shape
+    shape = values.shape
+    stacked = math.prod(shape[: len(batch)]), -1, math.prod(shape[len(batch) + len(rows) :])
+    return xp.reshape(values, stacked), shape
 
 
-def _worth_numba(work: int) -> bool:
-    return work > (
-        _WORTH_CALLING_NUMBA if "sumout.model.jit" in sys.modules else _WORTH_LOADING_NUMBA
-    )
-
-
-def multiply(xp: Any, first: Any, second: Any, maximise: bool, pause: Pause) -> Any:
+def _multiply(xp: Any, first: Any, second: Any, maximise: bool, pause: Pause) -> Any:
     """The batched matrix product, with the maximum in place of the sum if asked."""
     if first.shape[2] == 1:
         return first * second
     if not maximise:
         return _in_pieces(xp.matmul, first, second, _PRODUCTS_PER_PIECE, pause)
-    if xp is np and _worth_numba(first.size * second.shape[2]):
+    if xp is np and worth_numba(first.size * second.shape[2]):
         from sumout.engine.max_product import max_product
 
         return _in_pieces(max_product, first, second, _PRODUCTS_PER_PIECE // 4, pause)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sumout.model.arrays import Floats
 from sumout.model.errors import QueryError, require
 
 
@@ -26,7 +25,7 @@ def namespace(array: Any) -> Any:
     return require("array_api_compat", "gpu").array_namespace(array)
 
 
-def to_host(array: Any) -> Floats:
+def to_host(array: Any) -> Any:
     if namespace(array) is np:
         return np.asarray(array)
     return np.from_dlpack(array, device="cpu")

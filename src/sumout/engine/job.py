@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sumout.engine.dense import Groups, arranged, contract
+from sumout.engine.dense import contract
 from sumout.engine.device import device_namespace
+from sumout.engine.layout import Groups, arranged
 from sumout.engine.potential import CASES, Potential
 from sumout.engine.workers import spread
 from sumout.model.arrays import Floats, Scope

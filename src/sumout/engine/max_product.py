@@ -13,7 +13,8 @@ def max_product(first: Floats, second: Floats, out: Floats | None = None) -> Flo
     if flipped:
         first, second = second.mT, first.mT
     result = np.zeros((*first.shape[:2], second.shape[2]))
-    _accumulate(np.require(first, requirements="CW"), np.require(second, requirements="CW"), result)
+    first, second = (np.require(each, requirements=["C", "W"]) for each in (first, second))
+    _accumulate(first, second, result)
     result = result.mT if flipped else result
     if out is not None:
         out[...] = result

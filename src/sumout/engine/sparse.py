@@ -13,7 +13,6 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from sumout.engine.potential import COMFORTABLE_RANGE, LN2, SAFE_RANGE
 from sumout.model.arrays import Floats, Integers
 from sumout.model.jit import inlined, kernel
 
@@ -51,6 +50,7 @@ class Machine(NamedTuple):
     tables: Records
     values: Floats
     root: int
+    safe_range: float  # for log2 of any product; half of it for a table
     lanes: tuple[int, ...]  # Its length, the number of lanes, is known when compiling.
 
 
@@ -147,7 +147,7 @@ def _run(machine: Machine, order: Integers, resume: int) -> int:
         if version == result.version:
             continue
         floor, ceiling = left.floor + right.floor, left.ceiling + right.ceiling
-        if floor < -SAFE_RANGE or ceiling > SAFE_RANGE:
+        if max(-floor, ceiling) > machine.safe_range:
             return RANGE_LOST
         if step.start == DENSE:
             if place != resume:
@@ -161,7 +161,7 @@ def _run(machine: Machine, order: Integers, resume: int) -> int:
         )
         _store(values, result.address - 1, exponent)
         result.floor, result.ceiling, result.version = floor, ceiling + step.growth, version
-        if result.floor < -COMFORTABLE_RANGE or result.ceiling > COMFORTABLE_RANGE:
+        if max(-result.floor, result.ceiling) > machine.safe_range / 2:
             _rescale(values, lanes, result)
     return DONE
 
@@ -207,7 +207,7 @@ def _product(values: Floats, lanes: Any, code: Integers, at: int) -> Any:
 @inlined
 def _rescale(values: Floats, lanes: Any, table: Any) -> None:
     """Find a table's true bounds, and centre each lane's entries on one."""
-    start, stop, width = np.int64(table.address), np.int64(table.address + table.size), len(lanes)
+    start, stop, width = int(table.address), table.address + table.size, len(lanes)
     # The buffer's first two entries are spare: they let us get at single lanes.
     _extremes(values, lanes, start, stop)
     table.floor = table.ceiling = 0.0
@@ -231,7 +231,9 @@ def _extremes(values: Floats, lanes: Any, start: int, stop: int) -> None:
     """Store the largest and the smallest non-zero entries of a table at addresses 0 and 1."""
     infinite = _filled(math.inf, lanes)
     high, low = _filled(0.0, lanes), infinite
-    for address in range(start, stop, 2):  # Taking pairs halves the chain of comparisons.
+    for address in range(
+        np.int64(start), np.int64(stop), 2
+    ):  # Taking pairs halves the chain of comparisons.
         one, other = _load(values, address, lanes), _load(values, min(address + 1, stop - 1), lanes)
         high = _larger(high, _larger(one, other))
         low = _smaller(low, _smaller(_unless_zero(one, infinite), _unless_zero(other, infinite)))
@@ -258,7 +260,7 @@ def _log_root(machine: Machine, lane: int) -> float:
     at, width = machine.tables[machine.root].address, len(machine.lanes)
     fraction, exponent = math.frexp(machine.values[at * width + lane])
     exponent += machine.values[(at - 1) * width + lane]
-    return math.log(2 * fraction) + (exponent - 1) * LN2
+    return math.log(2 * fraction) + (exponent - 1) * math.log(2)
 
 
 @inlined
@@ -308,10 +310,10 @@ class _EntryModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, entry, entry.llvm)
 
 
-def _pointer(context: Any, builder: Any, array_type: Any, array: Any, at: Any, to: Any) -> Any:
-    """A pointer to item `at` of an array, taken as items of type `to`."""
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, to.as_pointer()), [at])
+def _pointer(context: Any, builder: Any, array_type: Any, args: Any, to: Any) -> Any:
+    """A pointer to item `args[1]` of the array `args[0]`, taken as items of type `to`."""
+    data = context.make_array(array_type)(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, to.as_pointer()), [args[1]])
 
 
 def _repeated(builder: Any, scalar: Any, lanes: int) -> Any:
@@ -324,7 +326,7 @@ def _repeated(builder: Any, scalar: Any, lanes: int) -> Any:
 @intrinsic
 def _word(_: Any, code: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        word = builder.load(_pointer(context, builder, code, *args, ir.IntType(32)))
+        word = builder.load(_pointer(context, builder, code, args, ir.IntType(32)))
         return builder.zext(word, ir.IntType(64))
 
     return types.int64(code, types.int64), generate
@@ -335,7 +337,7 @@ def _load(_: Any, values: Any, address: Any, lanes: Any) -> Any:
     entry = _Entry(len(lanes))
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, values, *args[:2], entry.llvm), align=8)
+        return builder.load(_pointer(context, builder, values, args, entry.llvm), align=8)
 
     return entry(values, types.int64, lanes), generate
 
@@ -343,7 +345,7 @@ def _load(_: Any, values: Any, address: Any, lanes: Any) -> Any:
 @intrinsic
 def _store(_: Any, values: Any, address: Any, entry: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, values, *args[:2], entry.llvm), align=8)
+        builder.store(args[2], _pointer(context, builder, values, args, entry.llvm), align=8)
 
     return types.void(values, types.int64, entry), generate
 
@@ -363,7 +365,7 @@ def _admit(_: Any, states: Any, at: Any, state: Any, weight: Any, lanes: Any) ->
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         items = ir.VectorType(item, len(lanes))
-        first = _pointer(context, builder, states, *args[:2], item)
+        first = _pointer(context, builder, states, args, item)
         seen = builder.load(builder.bitcast(first, items.as_pointer()), align=4)
         same = builder.icmp_signed("==", seen, _repeated(builder, args[2], len(lanes)))
         admitted = builder.or_(same, builder.icmp_signed("<", seen, items(None)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sumout.engine.dense import Groups
+from sumout.engine.layout import Groups
 from sumout.engine.potential import Potential
 from sumout.engine.sparse import SPARE_ENTRIES, TABLE, Records
 from sumout.engine.strides import offsets_of, strides_of

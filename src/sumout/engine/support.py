@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from sumout.engine.dense import Groups, Pause, contract
+from sumout.engine.dense import Pause, contract
+from sumout.engine.layout import Groups
 from sumout.engine.potential import Potential
+from sumout.model.arrays import Mask
 from sumout.planning.schedule import Schedule, Step
-
-Mask = np.ndarray[Any, np.dtype[np.bool_]]
 
 
 class Support:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from sumout.model.arrays import Floats, Integers, Scope
 from sumout.model.jit import kernel
 
 _RUN = 32  # entries that are read, and written, in a row
+_LARGEST_TILE = 2**16
 
 
 def transposition(old: Scope, new: Scope, sizes: Sequence[int]) -> Callable[[Floats, Floats], None]:
@@ -18,6 +21,8 @@ def transposition(old: Scope, new: Scope, sizes: Sequence[int]) -> Callable[[Flo
     A tile spans the last axes of both orders, so both tables are touched in whole cache lines.
     """
     tiled = {*_last_axes(old, sizes), *_last_axes(new, sizes)}
+    if prod([sizes[axis] for axis in tiled]) > _LARGEST_TILE:
+        return partial(_copy_long_axes, [sizes[axis] for axis in old], list(map(old.index, new)))
     old_tile, new_tile = (tuple([axis for axis in order if axis in tiled]) for order in (old, new))
     rest = [axis for axis in new if axis not in tiled]
     old_strides, new_strides = strides_of(old, sizes), strides_of(new, sizes)
@@ -28,7 +33,13 @@ def transposition(old: Scope, new: Scope, sizes: Sequence[int]) -> Callable[[Flo
         offsets_of(new_tile, strides_of(old_tile, sizes), sizes),
         offsets_of(new_tile, new_strides, sizes),
     )
-    return partial(_copy_tiles, *(each.astype(np.uint64) for each in offsets))
+    unsigned: list[Any] = [each.astype(np.uint64) for each in offsets]  # spares a test for wrapping
+    return partial(_copy_tiles, *unsigned)
+
+
+def _copy_long_axes(shape: list[int], axes: list[int], source: Floats, target: Floats) -> None:
+    moved = source.reshape(shape).transpose(axes)
+    target.reshape(moved.shape)[...] = moved
 
 
 def _last_axes(order: Scope, sizes: Sequence[int]) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sumout.engine.assemble import Assembly
 from sumout.engine.inputs import Inputs
+from sumout.engine.potential import SAFE_RANGE
 from sumout.engine.sparse import Machine
 from sumout.engine.storage import View
 from sumout.model.arrays import Floats
@@ -31,6 +32,7 @@ class Workspace(NamedTuple):
             assembly.tables.copy(),
             values,
             assembly.root,
+            SAFE_RANGE,
             (0,) * lanes,
         )
         dense_steps: dict[int, Callable[[], object]] = {

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
 Scope = tuple[int, ...]
 """Variables, by their position in the model."""
 

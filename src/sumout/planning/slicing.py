@@ -1,6 +1,6 @@
 """Plan a query, fixing variables one by one until it fits the memory: cutset conditioning."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from math import log
 
@@ -53,8 +53,8 @@ def make_plan(
 def _best_cut(schedule: Schedule) -> int | None:
     """The variable that frees the most memory for the work that it repeats."""
     problem = schedule.tree.problem
-    memory: dict[int, float] = Counter()
-    work: dict[int, float] = Counter()
+    memory: dict[int, float] = defaultdict(float)
+    work: dict[int, float] = defaultdict(float)
     for step, products in zip(schedule.steps, schedule.products, strict=True):
         tables = step.result, step.left, step.right
         cost = products + _ENTRY_WEIGHT * schedule.sizes[step.result]

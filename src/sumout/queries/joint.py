@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from sumout.engine.absorb import absorb
 from sumout.engine.engine import Engine
-from sumout.engine.leaves import Leaves, absorb
+from sumout.engine.leaves import Leaves
 from sumout.model.arrays import Floats, Scope
 from sumout.model.errors import BudgetError
 from sumout.model.evidence import Evidence
@@ -41,7 +42,7 @@ def joint(engine: Engine, evidence: Evidence, variables: Scope) -> Factor:
 def plan_joint(
     engine: Engine, evidence: Evidence, variables: Scope, watch: Watch
 ) -> tuple[Leaves, Plan]:
-    leaves = absorb(engine.model, evidence, variables)
+    leaves = absorb(engine.model, evidence, variables, to_scale=False)
     return leaves, engine.plan(leaves.problem(kept=leaves.free(variables)), Wanted(), watch)
 
 

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from sumout.engine.absorb import absorb
 from sumout.engine.engine import Engine
 from sumout.engine.job import Job
-from sumout.engine.leaves import Leaves, absorb
+from sumout.engine.leaves import Leaves
 from sumout.model.arrays import Floats, Scope
 from sumout.model.errors import ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
@@ -39,7 +40,7 @@ def marginals(engine: Engine, evidence: Evidence, targets: Scope | None) -> Floa
 def plan_marginals(
     engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
 ) -> tuple[Leaves, Plan]:
-    leaves = absorb(engine.model, evidence, targets)
+    leaves = absorb(engine.model, evidence, targets, to_scale=not targets)
     return leaves, engine.plan(leaves.problem(), Wanted(leaves.free(targets)), watch)
 
 

@@ -6,10 +6,11 @@ from itertools import starmap
 
 import numpy as np
 
+from sumout.engine.absorb import absorb
 from sumout.engine.decode import Chosen, best, walk_down
 from sumout.engine.engine import Engine, Task
 from sumout.engine.job import Job
-from sumout.engine.leaves import Leaves, absorb
+from sumout.engine.leaves import Leaves
 from sumout.engine.potential import CASES, Potential
 from sumout.model.arrays import Floats, Integers, Scope, log
 from sumout.model.errors import ImpossibleEvidenceError

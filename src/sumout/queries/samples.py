@@ -7,10 +7,11 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
+from sumout.engine.absorb import absorb
 from sumout.engine.decode import Chosen, draw, row_numbers, walk_down
 from sumout.engine.engine import Engine
 from sumout.engine.job import Job
-from sumout.engine.leaves import Leaves, absorb
+from sumout.engine.leaves import Leaves
 from sumout.model.arrays import Floats, Integers
 from sumout.model.errors import BudgetError, ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
@@ -50,7 +51,7 @@ def _sample_ancestors(
 ) -> None:
     """Share the samples among the slices by their weights, and walk down each slice's tree."""
     count, schedule = samples.shape[1], job.plan.schedule
-    slices = np.zeros(count, np.intp)
+    slices: Integers = np.zeros(count, np.intp)
     if job.plan.cutset:
         logs = np.concatenate(list(job.spread(_log_totals)))
         _require_possible(logs.max())

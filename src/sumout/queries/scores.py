@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sumout.engine.absorb import absorb
 from sumout.engine.engine import Engine
-from sumout.engine.leaves import Leaves, absorb
+from sumout.engine.leaves import Leaves
 from sumout.engine.potential import CASES, Potential
 from sumout.engine.request import Request
 from sumout.model.arrays import Floats, Integers, Scope

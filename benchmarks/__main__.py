@@ -1,0 +1,16 @@
+"""Print every table: python -m benchmarks"""
+
+import compileall
+import subprocess
+import sys
+from pathlib import Path
+
+import sumout
+
+PARTS = "repeated circuits explanations scoring process queries competition planning budget scaling loading textbook treewidth insight"
+
+compileall.compile_dir(Path(sumout.__file__).parent, quiet=1)  # as pip has done for the peers
+failed = [
+    part for part in PARTS.split() if subprocess.call([sys.executable, "-m", f"benchmarks.{part}"])
+]
+sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
