@@ -15,7 +15,7 @@ from sumout.model.arrays import Floats, Integers
 
 _STAGES = 30
 _FIRST_SWEEPS = 30
-_SWEEP_GROWTH = 1.15
+_SWEEP_GROWTH = 1.08
 _MOVES_AT_A_TIME = 200_000
 
 
@@ -39,7 +39,8 @@ class _Schedule(NamedTuple):
 # No one schedule suits all graphs, so the runs take turns.
 _SCHEDULES = [
     _Schedule(5.0, 1.0, 0.1, 5),
-    _Schedule(3.0, 0.3, 0.03, 3),
+    _Schedule(3.0, 0.3, 0.05, 3),
+    _Schedule(5.0, 8.0, 0.3, 10),
     _Schedule(20.0, 1.0, 0.1, 5),
     _Schedule(2.0, 1.0, 0.03, 4),
 ]

@@ -45,7 +45,8 @@ def treewidth(graph: Structure, time_limit: float = 10) -> Treewidth:
     bracket = Bracket(core, lower, _greedy(core, greedy.min_degree))
 
     # The exact search goes first: it settles small graphs before numba is imported.
-    for search in cycle([raise_lower_bound(bracket), _from_above(bracket)]):
+    below, above = raise_lower_bound(bracket), _from_above(bracket)
+    for search in cycle([below, above, above]):
         if bracket.closed or time.monotonic() >= deadline:
             break
         turn_ends = min(time.monotonic() + _TURN_SECONDS, deadline)
