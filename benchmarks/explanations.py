@@ -57,11 +57,16 @@ def toulbar2(name):
 
 
 def agrum(name):
+    import pyagrum
+
     case = case_of(name)
     runs = []
     for engine in agrum_engines(case.without(case.findings), ["LazyPropagation"]):
         engine.setEvidence(case.findings)
-        seconds, best = timed(engine.mpe)
+        try:
+            seconds, best = timed(engine.mpe)
+        except pyagrum.GumException:
+            return None
         runs.append((seconds, best.todict(withLabels=True)))
     return min(runs, key=lambda run: run[0])
 

@@ -195,11 +195,11 @@ class Network:
 
     def mpe(self) -> Explanation:
         """The most probable states of all unobserved variables together."""
-        return self.explanations(1)[0]
+        return self._ask(self._best, None)
 
     def map(self, variables: Names) -> Explanation:
         """The most probable states of these variables together, the others summed out."""
-        return self.explanations(1, variables)[0]
+        return self._ask(self._best, self.model.scope(variables))
 
     def explanations(self, count: int, variables: Names | None = None) -> list[Explanation]:
         """The `count` best explanations in order, or all that are possible if they are fewer."""
@@ -329,6 +329,9 @@ class Network:
                 "retract them first, with net.without(net.findings)"
             )
         return self.model
+
+    def _best(self, evidence: Evidence, variables: Scope | None) -> Explanation:
+        return next(explanations(self.model, self._solver, evidence, variables))
 
     def _with(self, evidence: Evidence) -> Network:
         network = object.__new__(Network)

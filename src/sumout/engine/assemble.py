@@ -32,7 +32,6 @@ class Assembly(NamedTuple):
     steps: Records
     code: Integers
     dense_steps: dict[int, DenseStep]
-    walk: Integers
     tables: Records
     values: Floats
     root: int
@@ -67,7 +66,6 @@ class Assembler:
             np.array(self._steps, STEP),
             np.concatenate(code),
             self._dense_steps,
-            self._walk(),
             tables,
             values,
             schedule.root,
@@ -105,28 +103,3 @@ class Assembler:
     def _add_dense(self, step: Step, growth: float, work: DenseStep) -> None:
         self._dense_steps[len(self._steps)] = work
         self._steps.append((*step, DENSE, growth))
-
-    def _walk(self) -> Integers:
-        """The rows from which the kernel decodes the maximising states."""
-        storage, rows = self._storage, []
-        for result, left, right, maximises in reversed(self._schedule.upward):
-            if maximises:
-                one, other, chosen = (
-                    storage.strides(left),
-                    storage.strides(right),
-                    self._scopes[result],
-                )
-                others = [variable for variable in one if variable not in chosen]
-                rows.append(
-                    (
-                        storage.places[left].address,
-                        storage.places[right].address,
-                        len(chosen),
-                        len(others),
-                    )
-                )
-                rows += [
-                    (one.get(v, 0), other.get(v, 0), v, storage.sizes[v])
-                    for v in (*chosen, *others)
-                ]
-        return np.array(rows, np.int64).reshape(-1, 4)

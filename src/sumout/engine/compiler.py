@@ -11,6 +11,7 @@ from sumout.engine.program import Program
 from sumout.engine.request import LANES, Request
 from sumout.engine.storage import Storage
 from sumout.engine.support import Support
+from sumout.engine.walk import walk_of
 from sumout.model.model import Model
 from sumout.model.watch import Watch
 from sumout.planning.core import Core
@@ -52,9 +53,11 @@ def compile_request(model: Model, request: Request, memory: int, watch: Watch) -
     assembly = Assembler(schedule, support, storage).assemble(
         leaves.potentials, choice.dense, watch.advance
     )
-    return Program(
-        model, request, assembly, Inputs(model, vectors, request.maximised), choice.seconds
+    inputs, walk = (
+        Inputs(model, vectors, request.maximised),
+        walk_of(model, schedule, storage, request.maximised),
     )
+    return Program(model, request, assembly, inputs, walk, choice.seconds)
 
 
 def _dense_seconds(schedule: Schedule) -> float:

@@ -23,9 +23,9 @@ class Inputs:
         states = np.arange(len(owners)) - offsets[owners]
         self.findings = np.column_stack([port_of[owners], states]).astype(np.int32)
 
-        self._handicaps = handicaps(model) * np.isin(owners, [v for v in maximised if v in tables])
-        self._maximised_slots = offsets[list(maximised), None]
-        self.plain_weights = np.exp(self._handicaps)
+        self.plain_weights = np.exp(
+            handicaps(model) * np.isin(owners, [v for v in maximised if v in tables])
+        )
 
     def weights(self, evidence: Evidence) -> tuple[Floats, float] | None:
         """A weight of at most one for each slot, and the logarithm of what was divided out."""
@@ -45,7 +45,3 @@ class Inputs:
             if variable in cases:
                 states[port, :count] = cases[variable]
         return states
-
-    def handicap(self, best: Integers) -> Floats:
-        """The log weight that the breaking of ties gave to each column of maximising states."""
-        return self._handicaps[self._maximised_slots + best].sum(axis=0)

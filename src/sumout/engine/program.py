@@ -30,11 +30,17 @@ class Program:
     """An answer is None if floats cannot hold its numbers. The dense kernels then take over."""
 
     def __init__(
-        self, model: Model, request: Request, assembly: Assembly, inputs: Inputs, seconds: float
+        self,
+        model: Model,
+        request: Request,
+        assembly: Assembly,
+        inputs: Inputs,
+        walk: sparse.Walk,
+        seconds: float,
     ) -> None:
         self._model, self._request, self._assembly, self._inputs = model, request, assembly, inputs
         self._lanes = LANES if request.many_cases else 1
-        self._maximised = np.array(request.maximised, np.intp)
+        self._walk = walk
         self._producers = {
             table: step for step, table in enumerate(assembly.steps["result"].tolist())
         }
@@ -50,6 +56,8 @@ class Program:
             self._kernel = specialised(
                 sparse.solve, machine, order, 0, floats, slots, outputs, floats
             )
+            best = np.empty((0, 1), np.int32)
+            self._decode = specialised(sparse.decode, machine, walk, best)
 
     def solve(self, evidence: Evidence, targets: Scope | None) -> tuple[float, Floats] | None:
         """ln P(e) and the posteriors of the targets (None: all of the request's), end to end."""
@@ -62,11 +70,10 @@ class Program:
         """The best states of the maximised variables, and ln P(x, e)."""
         workspace = self._take()
         answer = self._run(workspace, evidence, ())
-        best = np.zeros((len(self._model.variables), 1), np.int32)
-        sparse.decode(workspace.machine.values, self._assembly.walk, best)
+        best = np.zeros((len(self._request.maximised), 1), np.int32)
+        handicap = self._decode(workspace.machine, self._walk, best)
         self._idle.append(workspace)
-        best = best[self._maximised]
-        return answer and (best[:, 0].tolist(), answer[0] - self._inputs.handicap(best).item())
+        return answer and (best.ravel().tolist(), answer[0] - handicap)
 
     def root(self, evidence: Evidence) -> Floats | None:
         """The table over the kept variables that have several states, to an unknown scale."""
@@ -86,25 +93,14 @@ class Program:
         padded = -(-count // LANES) * LANES
         order, outputs, length = self._select(None)
         log_roots, posteriors = np.full(padded, np.nan), np.empty((length, padded))
-        best = np.zeros(
-            (len(self._model.variables) if self._request.maximised else 0, padded), np.int32
-        )
+        best = np.zeros((len(self._request.maximised), padded), np.int32)
         if weighted := self._inputs.weights(evidence):
             workspace, states = self._take(), self._inputs.states(cases, count, padded)
-            results = posteriors, log_roots, best
-            sparse.solve_many(
-                workspace.machine,
-                order,
-                self._assembly.walk,
-                weighted[0],
-                states,
-                outputs,
-                *results,
-            )
+            answers = outputs, posteriors, log_roots, best
+            sparse.solve_many(workspace.machine, order, self._walk, weighted[0], states, *answers)
             self._idle.append(workspace)
             log_roots += weighted[1]
-        best = best[self._maximised, :count]
-        return log_roots[:count] - self._inputs.handicap(best), posteriors[:, :count], best
+        return log_roots[:count], posteriors[:, :count], best[:, :count]
 
     def _run(
         self, workspace: Workspace, evidence: Evidence, targets: Scope | None

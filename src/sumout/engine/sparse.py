@@ -34,6 +34,11 @@ STEP = np.dtype(
 PORT = np.dtype([("table", "u4"), ("slot", "u4")])
 """A vector to be filled from the weights, or read into the posteriors, from `slot` on."""
 
+CHOICE = np.dtype([(name, "i8") for name in ("left", "right", "first", "middle", "end")])
+"""A maximising step: its operands' addresses, and where its chosen and its open axes lie."""
+AXIS = np.dtype([(name, "i8") for name in ("left", "right", "states", "row", "slot")])
+"""A variable of such a step: its two strides, its size, and its places in results and weights."""
+
 SPARE_ENTRIES = 2
 DENSE = -1
 DONE, RANGE_LOST = -1, -2
@@ -52,6 +57,14 @@ class Machine(NamedTuple):
     root: int
     safe_range: float  # for log2 of any product; half of it for a table
     lanes: tuple[int, ...]  # Its length, the number of lanes, is known when compiling.
+
+
+class Walk(NamedTuple):
+    """The maximising steps, from the root down."""
+
+    choices: Records
+    axes: Records
+    handicaps: Floats
 
 
 @kernel
@@ -87,7 +100,7 @@ def solve(
 def solve_many(
     machine: Machine,
     order: Integers,
-    walk: Integers,
+    walk: Walk,
     weights: Floats,
     states: Integers,
     outputs: Records,
@@ -102,14 +115,14 @@ def solve_many(
         if _run(machine, order, -1) == DONE:
             _read_outputs(machine, outputs, posteriors, first, cases)
             for lane in range(lanes):
-                log_roots[first + lane] = _log_root(machine, lane)
-                _walk_down(machine.values, lanes, lane, walk, best, first + lane)
+                handicap = _walk_down(machine, lane, walk, best, first + lane)
+                log_roots[first + lane] = _log_root(machine, lane) - handicap
 
 
 @kernel
-def decode(values: Floats, walk: Integers, best: Integers) -> None:
-    """The maximising states of the case that was last solved."""
-    _walk_down(values, 1, 0, walk, best, 0)
+def decode(machine: Machine, walk: Walk, best: Integers) -> float:
+    """Find the maximising states of the case that was last solved, and return their handicap."""
+    return _walk_down(machine, 0, walk, best, 0)
 
 
 @inlined
@@ -264,35 +277,31 @@ def _log_root(machine: Machine, lane: int) -> float:
 
 
 @inlined
-def _walk_down(
-    values: Floats, width: int, lane: int, walk: Integers, best: Integers, case: int
-) -> None:
-    """Choose the states that each maximising step eliminated, given those chosen above it.
-
-    For each step `walk` has a row (left address, right address, chosen variables, other variables)
-    and then a row (left stride, right stride, variable, states) for each of those variables.
-    """
-    at = 0
-    while at < len(walk):
-        left, right, middle = walk[at, 0], walk[at, 1], at + 1 + walk[at, 2]
-        end, choices = middle + walk[at, 3], 1
-        for row in range(at + 1, middle):
-            left += walk[row, 0] * best[walk[row, 2], case]
-            right += walk[row, 1] * best[walk[row, 2], case]
-        for row in range(middle, end):
-            choices *= walk[row, 3]
+def _walk_down(machine: Machine, lane: int, walk: Walk, best: Integers, case: int) -> float:
+    """Choose the states that each maximising step eliminated, and return their handicap."""
+    values, width, axes, handicap = machine.values, len(machine.lanes), walk.axes, 0.0
+    for step in range(len(walk.choices)):
+        choice = walk.choices[step]
+        left, right, options = choice.left, choice.right, 1
+        for at in range(choice.first, choice.middle):
+            left += axes[at].left * best[axes[at].row, case]
+            right += axes[at].right * best[axes[at].row, case]
+        for at in range(choice.middle, choice.end):
+            options *= axes[at].states
         winner, largest = 0, 0.0
-        for choice in range(choices):
-            one, other, rest = left, right, choice
-            for row in range(middle, end):
-                rest, state = divmod(rest, walk[row, 3])
-                one, other = one + walk[row, 0] * state, other + walk[row, 1] * state
+        for option in range(options):
+            one, other, rest = left, right, option
+            for at in range(choice.middle, choice.end):
+                rest, state = divmod(rest, axes[at].states)
+                one, other = one + axes[at].left * state, other + axes[at].right * state
             product = values[one * width + lane] * values[other * width + lane]
             if product > largest:
-                winner, largest = choice, product
-        for row in range(middle, end):
-            winner, best[walk[row, 2], case] = divmod(winner, walk[row, 3])
-        at = end
+                winner, largest = option, product
+        for at in range(choice.middle, choice.end):
+            winner, state = divmod(winner, axes[at].states)
+            best[axes[at].row, case] = state
+            handicap += walk.handicaps[axes[at].slot + state]
+    return handicap
 
 
 # numba does not vectorise short loops over one buffer, so an entry is an LLVM vector.
