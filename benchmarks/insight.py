@@ -113,4 +113,5 @@ def clicking(names):
 if __name__ == "__main__":
     names = chosen(["alarm", "hepar2", "pathfinder", "pigs", "munin"], __doc__)
     explaining(names)
-    clicking([name for name in names if name in ("alarm", "hepar2", "pigs")])
+    if viewed := [name for name in names if name in ("alarm", "hepar2", "pigs")]:
+        clicking(viewed)
