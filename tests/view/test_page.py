@@ -145,9 +145,8 @@ def test_dragging_pans_without_observing_and_the_wheel_zooms(page, asia):
     assert row.bounding_box()["x"] == pytest.approx(before["x"] + 90, abs=2)
     assert page.url == asia
     page.mouse.wheel(0, 400)
-    page.wait_for_function(
-        "row => row.getBoundingClientRect().width < 100", arg=row.element_handle()
-    )
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert row.bounding_box()["width"] == pytest.approx(before["width"] / 2, abs=1)
     page.get_by_role("button", name="Fit").click()
     assert row.bounding_box() == pytest.approx(before, abs=1)
 
