@@ -18,7 +18,8 @@ def main(names):
     header = "network", "sumout", "compiled-knowledge", "its compiling", "ratio"
     table = Table("All marginals, repeated, against compiled-knowledge", *header)
     for name in names:
-        compiling, theirs = harness.in_child(peer, name, seconds=LONGEST_COMPILATION + 5) or (None, None)
+        times = harness.in_child(peer, name, seconds=LONGEST_COMPILATION + 5)
+        compiling, theirs = times or (None, None)
         network = harness.open_model(name).compile()
         cases = harness.leaf_evidence(network, 64)
         ours = per_call(lambda case, net=network: np.asarray(net.given(case).marginals()), cases)

@@ -150,6 +150,5 @@ class Table:
 
     def summary(self):
         if self.ratios:
-            print(
-                f"\nGeometric mean {geometric_mean(self.ratios):.4g}×, lowest {min(self.ratios):.3g}×."
-            )
+            mean, lowest = geometric_mean(self.ratios), min(self.ratios)
+            print(f"\nGeometric mean {mean:.4g}×, lowest {lowest:.3g}×.")

@@ -41,7 +41,7 @@ def agrum_repeated(network, cases, targets=None):
 
 
 def knowledge_repeated(network, cases):
-    """compiled-knowledge's seconds to compile, and for all marginals; None if it answers wrongly."""
+    """compiled-knowledge's seconds to compile, and for all marginals; None if it is wrong."""
     from ck.pgm import PGM
     from ck.pgm_circuit.marginals_program import MarginalsProgram
     from ck.pgm_compiler import DEFAULT_PGM_COMPILER

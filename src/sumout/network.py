@@ -120,7 +120,7 @@ class Network:
     # Other networks
 
     def given(self, findings: Findings) -> Network:
-        """This network with more evidence: a state, `one_of`, `none_of`, `likelihood` or `jeffrey`."""
+        """With more evidence: for each name a state, `one_of`, `likelihood` or `jeffrey`."""
         return self._with(self.evidence.plus(self.model, findings))
 
     def without(self, *variables: Names) -> Network:

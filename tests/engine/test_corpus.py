@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 import sumout
 from sumout.formats.uai import read_evidence
 
-NETWORKS = """alarm andes asia barley cancer child diabetes earthquake hailfinder hepar2 insurance link
-mildew munin munin1 munin2 munin3 munin4 pathfinder pigs sachs survey water win95pts"""
+NETWORKS = """alarm andes asia barley cancer child diabetes earthquake hailfinder hepar2 insurance
+link mildew munin munin1 munin2 munin3 munin4 pathfinder pigs sachs survey water win95pts"""
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,8 @@ def python(code, **environment):
 
 
 def test_a_small_query_does_not_import_numba():
-    code = "import sys, sumout; n = sumout.example('asia'); n.marginals(), n.mpe(), n.sample(9); print('numba' in sys.modules)"
+    queries = "n = sumout.example('asia'); n.marginals(), n.mpe(), n.sample(9)"
+    code = f"import sys, sumout; {queries}; print('numba' in sys.modules)"
     assert python(code).communicate() == ("False\n", "")
 
 

@@ -88,7 +88,7 @@ class Engine:
             program.solve(Evidence(), None)  # loads the kernel, and does what no evidence reaches
 
     def earned(self, key: Hashable, request: Request, insist: bool = False) -> Program | None:
-        """The program under `key`, compiled now if the work spent without it has passed its cost."""
+        """The program under `key`, compiled now if the work spent without it exceeds its cost."""
         room = self._room_for_programs
         if program := self.cache.programs.get(key):
             return program if program.bytes <= room else None

@@ -1,4 +1,4 @@
-"""How evidence enters a program: as a vector of weights for each variable that may have findings."""
+"""How evidence enters a program: a vector of weights for each variable that may have findings."""
 
 import math
 
