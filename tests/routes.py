@@ -17,6 +17,7 @@ def _insisting(model, **settings):
     network = Network(model).using(**settings)
     earned = network._engine.earned
     network._engine.earned = lambda key, request, insist=True: earned(key, request, insist)
+    network._engine._surely_quick = math.inf
     return network
 
 

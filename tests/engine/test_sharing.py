@@ -135,3 +135,24 @@ def test_an_install_with_no_writable_folder_still_works(tmp_path):
     printed, errors = process.communicate()
     assert float(printed) == pytest.approx(0.055)
     assert "compiling" in errors
+
+
+def test_a_slow_program_does_not_displace_a_query_that_pruning_makes_small():
+    random = np.random.default_rng(0)
+    causes = [sumout.node(f"c{at}", BITS, [0.9, 0.1]) for at in range(32)]
+    effects = [
+        sumout.node(
+            f"e{at}",
+            BITS,
+            random.dirichlet([1, 1], (2, 2, 2)),
+            [f"c{each}" for each in random.choice(32, 3, replace=False)],
+        )
+        for at in range(110)
+    ]
+    case = sumout.bayesian(causes, effects).compile().given({"e0": 1})
+    engine = case._engine
+    general = engine.cache.programs.get("marginals")
+    case.marginal("c0")
+    assert general
+    assert engine.program("marginals", case.evidence, (0,)) is not general
+    assert_allclose(case.marginal("c0"), case.using(method="hugin").marginal("c0"))

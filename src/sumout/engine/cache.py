@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 
 class Bounded(Generic[Value]):
-    """A mapping that forgets its oldest items once they are too many, or weigh too much."""
+    """A mapping that forgets the items put longest ago once they are too many, or weigh too much."""
 
     def __init__(self, most_items: int) -> None:
         self._items: dict[Hashable, Value] = {}
@@ -25,6 +25,7 @@ class Bounded(Generic[Value]):
 
     def put(self, key: Hashable, value: Value, weight: float = 0, most_weight: float = 0) -> None:
         with self._lock:
+            self._items.pop(key, None)
             self._items[key], self._weights[key] = value, weight
             while len(self._items) > self._most_items or sum(self._weights.values()) > most_weight:
                 oldest = next(iter(self._items))
@@ -36,6 +37,7 @@ class Cache:
         self.plans: Bounded[Plan] = Bounded(32)
         self.programs: Bounded[Program] = Bounded(16)
         self.spent: Bounded[float] = Bounded(64)  # modelled seconds that a program could have saved
+        self.direct: Bounded[float] = Bounded(16)  # those of the last such query of each kind
         self.eager = False  # whether the user has said that many queries will come
         self.compiling = Lock()
 

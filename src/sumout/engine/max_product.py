@@ -9,28 +9,25 @@ _COLUMNS_AT_ONCE = 512
 
 
 def max_product(first: Floats, second: Floats, out: Floats | None = None) -> Floats:
-    flipped = first.shape[1] > second.shape[2]  # The innermost loop should be the longest.
-    if flipped:
-        first, second = second.mT, first.mT
-    result = np.zeros((*first.shape[:2], second.shape[2]))
     first, second = (np.require(each, requirements=["C", "W"]) for each in (first, second))
-    _accumulate(first, second, result)
-    result = result.mT if flipped else result
-    if out is not None:
-        out[...] = result
+    result = np.empty((*first.shape[:2], second.shape[2])) if out is None else out
+    _max_product(first, second, result)
     return result
 
 
 @kernel
-def _accumulate(first: Floats, second: Floats, result: Floats) -> None:
+def _max_product(first: Floats, second: Floats, result: Floats) -> None:
     batches, rows, columns = result.shape
+    last = first.shape[2] - 1
     for batch in range(batches):
         for start in range(0, columns, _COLUMNS_AT_ONCE):
-            stop = min(start + _COLUMNS_AT_ONCE, columns)
+            block = range(np.uint64(start), np.uint64(min(start + _COLUMNS_AT_ONCE, columns)))
             for row in range(rows):
-                for inner in range(first.shape[2]):
-                    factor = first[batch, row, inner]
-                    if factor > 0:
-                        for column in range(np.uint64(start), np.uint64(stop)):
-                            product = factor * second[batch, inner, column]
-                            result[batch, row, column] = max(result[batch, row, column], product)
+                for column in block:
+                    result[batch, row, column] = 0
+                for one in range(0, last + 1, 2):  # Taking pairs halves the stores.
+                    other = min(one + 1, last)
+                    x, y = first[batch, row, one], first[batch, row, other]
+                    for column in block:
+                        pair = max(x * second[batch, one, column], y * second[batch, other, column])
+                        result[batch, row, column] = max(result[batch, row, column], pair)

@@ -49,8 +49,11 @@ def min_fill(graph: Adjacency, sizes: Sizes, variable: int) -> float:
 
 
 def weighted_min_fill(graph: Adjacency, sizes: Sizes, variable: int) -> float:
-    pairs = combinations(graph[variable], 2)
-    return sum([sizes[one] * sizes[other] for one, other in pairs if other not in graph[one]])
+    later, size, weight = set(graph[variable]), sizes.__getitem__, 0
+    for neighbour in graph[variable]:
+        later.remove(neighbour)
+        weight += size(neighbour) * sum(map(size, later - graph[neighbour]))
+    return weight
 
 
 def greedy_order(

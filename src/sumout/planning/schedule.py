@@ -37,12 +37,12 @@ class Schedule:
         self.sizes = list(map(tree.problem.size, tree.scopes))
         self.root = len(tree.scopes) - 1
         leaves, maximised = len(tree.problem.scopes), tree.problem.maximised
-        self.upward = [
-            Step(node, left, right, not maximised.isdisjoint(cluster - tree.scopes[node]))
-            for node, ((left, right), cluster) in enumerate(
-                zip(tree.merges, tree.clusters, strict=True), leaves
-            )
-        ]
+        self.upward = []
+        for node, (merge, cluster) in enumerate(
+            zip(tree.merges, tree.clusters, strict=True), leaves
+        ):
+            maximises = not maximised.isdisjoint(cluster - tree.scopes[node])
+            self.upward.append(self._step(node, *merge, maximises))
         self.steps = list(self.upward)
         self.beliefs: dict[int, int] = {}  # by variable
         self.gradients: dict[int, int] = {}  # by node
@@ -81,8 +81,16 @@ class Schedule:
             readings.setdefault(smallest[variable], []).append(variable)
         return readings
 
+    def _step(self, result: int, one: int, other: int, maximises: bool) -> Step:
+        """The larger operand goes on the right, where its axes make the kernels' inner loops."""
+        if self.sizes[one] > self.sizes[other]:
+            one, other = other, one
+        return Step(result, one, other, maximises)
+
     def _add(self, left: int, right: int, scope: Variables) -> int:
-        self.steps.append(Step(len(self.scopes), left, right, bool(self.tree.problem.maximised)))
+        self.steps.append(
+            self._step(len(self.scopes), left, right, bool(self.tree.problem.maximised))
+        )
         self.scopes.append(scope)
         self.sizes.append(self.tree.problem.size(scope))
         return len(self.scopes) - 1
