@@ -34,3 +34,13 @@ def grid(side, seed=0):
     )
     factors = [((str(one), str(other)), random.lognormal(size=(2, 2))) for one, other in edges.T]
     return sumout.markov(dict.fromkeys(map(str, cells.flat), BITS), factors)
+
+
+def diagnosis(causes, effects):
+    """Two layers, in which each effect has three causes at random."""
+    random, names = np.random.default_rng(0), [f"c{at}" for at in range(causes)]
+    nodes = [node(name, BITS, [0.9, 0.1]) for name in names]
+    for at in range(effects):
+        parents = random.choice(names, 3, replace=False).tolist()
+        nodes.append(node(f"e{at}", BITS, random.dirichlet([1, 1], (2, 2, 2)), parents))
+    return sumout.bayesian(nodes)

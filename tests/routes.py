@@ -10,6 +10,7 @@ from sumout import Network
 from sumout.engine import choice, dense, engine, job, layout
 from sumout.engine.potential import Potential
 from sumout.planning import slicing
+from sumout.queries import marginals
 
 
 def _insisting(model, **settings):
@@ -49,6 +50,9 @@ def routed(model, route):
             patch(job, "_SECONDS_PER_CHUNK", 0)
             patch(slicing, "_FREE_OVERHEAD", 3.5)
             patch(slicing, "_best_cut", _at_most_three(slicing._best_cut))
+        if route == "in-parts":
+            patch(marginals, "_WORTH_SPLITTING_SECONDS", 0)
+            patch(marginals, "_SPLITTING_MARGIN", 0)
         if route.startswith("compiled"):
             yield _insisting(model)
         elif route == "other-arrays":
@@ -71,6 +75,7 @@ ROUTES = [
     "log-space",
     "pieces",
     "sliced",
+    "in-parts",
     "other-arrays",
     "compiled",
     "compiled-dense",

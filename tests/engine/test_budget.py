@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import sumout
 from sumout import BudgetError, QueryError
 from sumout.model import memory
-from tests.networks import grid
+from tests.networks import diagnosis, grid
 
 QUERIES = {
     "evidence": lambda net: net.log_evidence,
@@ -118,3 +118,12 @@ def test_container_limits_of_both_versions(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{limit}\n")
     assert memory._container_limits(tmp_path / "groups", tmp_path) == [2000, 3000]
+
+
+def test_a_diagnosis_model_too_wide_as_a_whole_is_answered_symptom_by_symptom():
+    net = diagnosis(causes=120, effects=500)
+    case = net.given({"e0": 1, "e1": 0}).using(time_limit=20)
+    assert case.plan().parts == 498
+    found = case.marginals()
+    for name in [*net.parents("e0"), "c7", "e1", "e2", "e499"]:
+        assert_allclose(found[name], case.using(method="variable-elimination").marginal(name))

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import sumout
 from sumout.engine.cache import Bounded
-from tests.networks import BITS, grid, pair
+from tests.networks import BITS, diagnosis, grid, pair
 from tests.routes import ROUTES, routed
 
 COMPILED_QUERY = "import sumout; print(sumout.example('asia').compile().marginal('lung')['yes'])"
@@ -138,18 +138,7 @@ def test_an_install_with_no_writable_folder_still_works(tmp_path):
 
 
 def test_a_slow_program_does_not_displace_a_query_that_pruning_makes_small():
-    random = np.random.default_rng(0)
-    causes = [sumout.node(f"c{at}", BITS, [0.9, 0.1]) for at in range(32)]
-    effects = [
-        sumout.node(
-            f"e{at}",
-            BITS,
-            random.dirichlet([1, 1], (2, 2, 2)),
-            [f"c{each}" for each in random.choice(32, 3, replace=False)],
-        )
-        for at in range(110)
-    ]
-    case = sumout.bayesian(causes, effects).compile().given({"e0": 1})
+    case = diagnosis(causes=32, effects=110).compile().given({"e0": 1})
     engine = case._engine
     general = engine.cache.programs.get("marginals")
     case.marginal("c0")

@@ -25,6 +25,7 @@ class Plan(Tabular):
     cutset: dict[int, int]  # variable -> number of states
     memory_budget: int
     time_budget: float
+    parts: int = 1  # if the targets are split, and this plan stands for that of each part
 
     @cached_property
     def width(self) -> int:
@@ -39,7 +40,7 @@ class Plan(Tabular):
     @property
     def operations(self) -> float:
         """Multiplications in all passes over all slices."""
-        return sum(self.schedule.products) * self.slices
+        return sum(self.schedule.products) * self.slices * self.parts
 
     @cached_property
     def peak_bytes(self) -> float:
@@ -61,7 +62,9 @@ class Plan(Tabular):
         for step, products in zip(self.schedule.steps, self.schedule.products, strict=True):
             total += products * (SECONDS_PER_MAX_PRODUCT if step.maximises else SECONDS_PER_PRODUCT)
             total += (sizes[step.result] + sizes[step.left] + sizes[step.right]) * SECONDS_PER_ENTRY
-        return (total + SECONDS_PER_STEP * (len(self.schedule.steps) + 1)) * self.slices
+        return (
+            (total + SECONDS_PER_STEP * (len(self.schedule.steps) + 1)) * self.slices * self.parts
+        )
 
     @property
     def fits(self) -> bool:

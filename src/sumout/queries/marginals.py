@@ -1,6 +1,7 @@
 """P(e) and posterior marginals: one pass up the tree, and one down toward the targets."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from sumout.model.evidence import Evidence
 from sumout.model.watch import Watch
 from sumout.planning.plan import Plan
 from sumout.planning.schedule import Wanted
+from sumout.queries.parts import last_targets, parts
+
+_WORTH_SPLITTING_SECONDS = 2.0
+_SPLITTING_MARGIN = 4  # Each part is planned anew, and the first may not be the dearest.
 
 
 def log_evidence(engine: Engine, evidence: Evidence) -> float:
@@ -40,17 +45,48 @@ def marginals(engine: Engine, evidence: Evidence, targets: Scope | None) -> Floa
 def plan_marginals(
     engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
 ) -> tuple[Leaves, Plan]:
+    """The plan for all targets at once or, if that is far slower, for the first of its parts."""
+    leaves, whole = _plan_together(engine, evidence, targets, watch)
+    if whole.fits and whole.seconds < _WORTH_SPLITTING_SECONDS:
+        return leaves, whole
+    if len(last := last_targets(engine.model, evidence, targets)) > 1:
+        first = next(parts(engine.model, evidence, targets, last))
+        split = replace(_plan_together(engine, evidence, first, watch)[1], parts=len(last))
+        if split.fits and (not whole.fits or split.seconds * _SPLITTING_MARGIN < whole.seconds):
+            return leaves, split
+    return leaves, whole
+
+
+def _plan_together(
+    engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
+) -> tuple[Leaves, Plan]:
     leaves = absorb(engine.model, evidence, targets, to_scale=not targets)
     return leaves, engine.plan(leaves.problem(), Wanted(leaves.free(targets)), watch)
 
 
 def _directly(engine: Engine, evidence: Evidence, targets: Scope | None) -> tuple[float, Floats]:
-    asked = engine.everything if targets is None else targets
+    """ln P(e) and the posteriors. With targets, the first only tells whether e is possible."""
+    model, asked = engine.model, engine.everything if targets is None else targets
     with Watch(engine.settings) as watch:
         leaves, plan = plan_marginals(engine, evidence, asked, watch)
-        log_total, log_beliefs = beliefs(engine.job(plan, leaves, watch), leaves, asked)
+        if plan.parts == 1:
+            log_total, logs = beliefs(engine.job(plan, leaves, watch), leaves, asked)
+        else:
+            log_total, logs = _part_by_part(engine, evidence, asked, watch)
     engine.charge("marginals", evidence, targets, plan)
-    return float(log_total), normalised(log_beliefs, [engine.model.sizes[each] for each in asked])
+    return float(log_total), normalised(logs, [model.sizes[each] for each in asked])
+
+
+def _part_by_part(
+    engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
+) -> tuple[Floats, Floats]:
+    model, found = engine.model, dict[int, Floats]()
+    for part in parts(model, evidence, targets, last_targets(model, evidence, targets)):
+        leaves, plan = _plan_together(engine, evidence, part, watch)
+        log_total, logs = beliefs(engine.job(plan, leaves, watch), leaves, part)
+        ends = np.cumsum([model.sizes[each] for each in part])
+        found.update(zip(part, np.split(logs, ends[:-1]), strict=True))
+    return log_total, np.concatenate([found[each] for each in targets])
 
 
 def beliefs(job: Job, leaves: Leaves, targets: Scope, cases: Scope = ()) -> tuple[Floats, Floats]:
