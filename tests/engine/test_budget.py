@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import sumout
 from sumout import BudgetError, QueryError
-from sumout.model import memory
+from sumout.model import amounts, memory
 from tests.networks import diagnosis, grid
 
 QUERIES = {
@@ -86,7 +86,7 @@ def test_an_interrupt_leaves_the_network_usable():
     ("text", "count"), [("64MB", 64e6), (" 1.5 gib", 1.5 * 2**30), (1e9, 1e9), ("2g", 2e9)]
 )
 def test_amounts_of_memory(text, count):
-    assert memory.parse_bytes(text) == count
+    assert amounts.parse_bytes(text) == count
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sumout.cli import options
-from sumout.cli.output import print_json
+from sumout.cli.output import print_json, print_trace
 from sumout.model.tabular import Row, text_table
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ def _report(
 
     found = case.explanations(top, variables)
     if trace:
-        print(case.trace("map" if variables else "mpe", variables), file=sys.stderr)
+        print_trace(case.trace("map" if variables else "mpe", variables), as_json)
     if as_json:
         fields = "states", "log_joint", "probability"
         print_json(

@@ -50,7 +50,9 @@ OrderOption = Annotated[
 ]
 TraceOption = Annotated[
     bool,
-    typer.Option("--trace", help="Also print a textbook algorithm's steps, to standard error."),
+    typer.Option(
+        "--trace", help="First print a textbook algorithm's steps (with --json, to standard error)."
+    ),
 ]
 MemoryOption = Annotated[
     str | None,

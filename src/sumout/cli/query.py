@@ -1,13 +1,12 @@
 """`sumout query`"""
 
-import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from sumout.cli import options
-from sumout.cli.output import print_json, print_probabilities
+from sumout.cli.output import print_json, print_probabilities, print_trace
 from sumout.model.errors import QueryError
 
 
@@ -60,7 +59,7 @@ def query(
         header, rows = marginals.as_table()
     log_evidence = case.log_evidence
     if trace:
-        print(case.trace("joint" if joint else "marginals", targets or None), file=sys.stderr)
+        print_trace(case.trace("joint" if joint else "marginals", targets or None), as_json)
     if as_json:
         print_json({"log_evidence": log_evidence, **data})
     else:

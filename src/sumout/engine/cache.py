@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 
 class Bounded(Generic[Value]):
-    """A mapping that forgets the items put longest ago once they are too many, or weigh too much."""
+    """A mapping that forgets what was put longest ago, once it is too long or too heavy."""
 
     def __init__(self, most_items: int) -> None:
         self._items: dict[Hashable, Value] = {}

@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
+from sumout.model.amounts import parse_bytes
 from sumout.model.errors import QueryError, suggestion
-from sumout.model.memory import default_memory, parse_bytes
+from sumout.model.memory import default_memory
 
 ENGINE = "engine"
 LONGEST_WORK = 3600.0

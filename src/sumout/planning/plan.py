@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
-from sumout.model.memory import bytes_text
+from sumout.model.amounts import bytes_text, duration_text
 from sumout.model.tabular import Row, Tabular
 from sumout.planning.schedule import Schedule
 
@@ -92,16 +92,3 @@ class Plan(Tabular):
         yield ["slices", self.slices]
         yield ["time", f"about {duration_text(self.seconds)}"]
         yield ["within budget", "yes" if self.fits else "no"]
-
-
-def duration_text(seconds: float) -> str:
-    for unit, length in (
-        ("years", 31_557_600),
-        ("days", 86_400),
-        ("h", 3600),
-        ("min", 60),
-        ("s", 1),
-    ):
-        if seconds >= length:
-            return f"{seconds / length:.3g} {unit}"
-    return f"{seconds * 1000:.3g} ms"

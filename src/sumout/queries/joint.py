@@ -7,11 +7,11 @@ import numpy as np
 from sumout.engine.absorb import absorb
 from sumout.engine.engine import Engine
 from sumout.engine.leaves import Leaves
+from sumout.model.amounts import bytes_text
 from sumout.model.arrays import Floats, Scope
 from sumout.model.errors import BudgetError
 from sumout.model.evidence import Evidence
 from sumout.model.factor import Factor
-from sumout.model.memory import bytes_text
 from sumout.model.watch import Watch
 from sumout.planning.plan import BYTES_PER_JOINT_ENTRY, Plan
 from sumout.planning.schedule import Wanted

@@ -12,10 +12,10 @@ from sumout.engine.decode import Chosen, draw, row_numbers, walk_down
 from sumout.engine.engine import Engine
 from sumout.engine.job import Job
 from sumout.engine.leaves import Leaves
+from sumout.model.amounts import bytes_text
 from sumout.model.arrays import Floats, Integers
 from sumout.model.errors import BudgetError, ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
-from sumout.model.memory import bytes_text
 from sumout.model.watch import Watch
 from sumout.planning.plan import Plan
 from sumout.planning.schedule import Wanted
