@@ -7,7 +7,7 @@ from unittest import mock
 import array_api_strict
 
 from sumout import Network
-from sumout.engine import choice, dense, engine, job, layout
+from sumout.engine import choice, dense, job, layout, programs
 from sumout.engine.potential import Potential
 from sumout.planning import slicing
 from sumout.queries import marginals
@@ -16,9 +16,9 @@ from sumout.queries import marginals
 def _insisting(model, **settings):
     """A network that compiles a program for every query, however small."""
     network = Network(model).using(**settings)
-    earned = network._engine.earned
-    network._engine.earned = lambda key, request, insist=True: earned(key, request, insist)
-    network._engine._surely_quick = math.inf
+    earned = network._engine.programs.earned
+    network._engine.programs.earned = lambda key, request, insist=True: earned(key, request, insist)
+    network._engine.programs._surely_quick = math.inf
     return network
 
 
@@ -31,7 +31,7 @@ def routed(model, route):
             stack.enter_context(mock.patch.object(module, name, value))
 
         if not route.startswith("compiled"):
-            patch(engine, "_SECONDS_TO_COMPILE_A_TABLE", math.inf)
+            patch(programs, "_SECONDS_TO_COMPILE_A_TABLE", math.inf)
         if route == "log-space":
             patch(Potential, "multiplies_safely", lambda *_: False)
         if route == "pieces":
@@ -52,7 +52,7 @@ def routed(model, route):
             patch(slicing, "_best_cut", _at_most_three(slicing._best_cut))
         if route == "in-parts":
             patch(marginals, "_WORTH_SPLITTING_SECONDS", 0)
-            patch(marginals, "_SPLITTING_MARGIN", 0)
+            patch(marginals, "_WORTH_SPLITTING_SHARE", math.inf)
         if route.startswith("compiled"):
             yield _insisting(model)
         elif route == "other-arrays":

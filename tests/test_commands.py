@@ -14,7 +14,7 @@ from pytest import approx  # noqa: PT013
 import sumout
 from sumout.cli import main
 from sumout.cli.findings import parse_finding
-from tests.networks import grid
+from tests.networks import chain, grid
 
 PAIR = "BAYES 2  2 2  2  1 0  2 0 1  2 .7 .3  4 .9 .1 .2 .8"
 COMMAND = [sys.executable, "-m", "sumout"]
@@ -80,6 +80,9 @@ def test_explanations(run):
 
 def test_plan(run):
     assert json.loads(run("plan asia --json")[1])["width"] == 2
+    chain(1200, [[0.9, 0.1], [0.2, 0.8]]).save("chain.bif")
+    names = " ".join(f"x{at}" for at in range(1200))
+    assert json.loads(run(f"plan chain.bif {names} --task joint --json")[1])["fits"] is False
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,7 @@ def test_solve(run, task, numbers):
         ("query asia -e xray", 2, "VARIABLE=STATE"),
         ("query asia -e xray=yes:much,no:1", 2, "with a number"),
         ("query asia --method hugn", 2, "did you mean 'hugin'"),
+        ("query asia --do smoke=yes --do smoke=no", 2, "once"),
         ("query asia --joint", 2, "targets"),
         ("solve pair.uai --task MMAP", 2, "--query"),
         ("solve pair.uai --task PR --evidence nowhere", 2, "nowhere"),

@@ -4,6 +4,7 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pytest import approx  # noqa: PT013
@@ -11,6 +12,7 @@ from pytest import approx  # noqa: PT013
 import sumout
 from sumout import EvidenceError, ImpossibleEvidenceError, QueryError, node
 from tests.networks import BITS, COPY, chain, grid, pair
+from tests.routes import routed
 from tests.truth import full_joint
 
 
@@ -118,7 +120,9 @@ def test_true_is_the_state_named_true():
         pair().given({"A": True})
 
 
-@pytest.mark.parametrize("weights", [[0.2, 0.8], [1, 4], {"1": 4, "0": 1}])
+@pytest.mark.parametrize(
+    "weights", [[0.2, 0.8], [1, 4], {"1": 4, "0": 1}, pd.Series({"1": 4, "0": 1})]
+)
 def test_likelihoods_are_ratios(weights):
     assert pair().given({"B": sumout.likelihood(weights)}).marginal("A")[1] == approx(
         0.5285, abs=5e-5
@@ -136,6 +140,7 @@ def test_likelihoods_are_ratios(weights):
         [1, 2, 3],
         {"1": 4},
         {1: 1, "1": 2},
+        {1, 4},
         "ab",
         "14",
         3,
@@ -184,6 +189,9 @@ def test_sets_of_states():
         (lambda net: net.marginals()["lungs"], "did you mean 'lung'"),
         (lambda net: net.joint(["lung", "lung"]), "twice"),
         (lambda net: net.without("xrey"), "did you mean"),
+        (lambda net: net.joint(None), "no variable None"),
+        (lambda net: net.do(["smoke"]), "must map"),
+        (lambda net: net.do({"smoke": sumout.one_of("yes", "no")}), "one state"),
         (lambda net: net.sample(-1), "whole number"),
         (lambda net: net.sample(1, seed=-1), "seed"),
         (lambda net: net.plan("map"), "needs variables"),
@@ -220,3 +228,35 @@ def test_a_hopeless_part_that_the_evidence_cuts_off_is_left_out():
     corner = field.given({"1": 0, "40": 0})
     expected = math.prod(np.asarray(each)[:, 0] for each in field.factors if "0" in each.scope)
     assert_allclose(corner.marginal("0"), expected / expected.sum())
+
+
+def test_the_labels_of_pandas_are_never_read_as_positions():
+    prior = pd.Series({"no": 0.9, "yes": 0.1})
+    rows = pd.DataFrame({"no": [0.8, 0.3], "yes": [0.2, 0.7]}, index=["no", "yes"])
+    net = sumout.bayesian(node("a", ["yes", "no"], prior), node("b", ["yes", "no"], rows, "a"))
+    assert net.marginal("b")["yes"] == approx(0.1 * 0.7 + 0.9 * 0.2)
+    with pytest.raises(sumout.ModelError, match="by position"):
+        net.with_table("b", [prior, prior])
+    with pytest.raises(sumout.ModelError, match="by position"):
+        sumout.hidden_markov([0.5, 0.5], rows, COPY, 3)
+
+
+def test_a_large_number_names_only_its_own_state():
+    net = pair(states=[2**53, 2**53 + 1])
+    assert net.given({"A": 2**53 + 1}).marginal("B")[1] == approx(0.8)
+    with pytest.raises(EvidenceError):
+        net.given({"A": 10**400})
+
+
+@pytest.mark.parametrize("winner", [0, 1])
+def test_the_breaking_of_ties_does_not_add_up_over_many_variables(winner):
+    prior = np.roll([0.5 + 2e-9, 0.5 - 2e-9], winner)
+    found = chain(700).with_table("x0", prior).explanations(10**30)
+    assert [each.states["x0"] for each in found] == [str(winner), str(1 - winner)]
+    assert [each.probability for each in found] == approx(sorted(prior)[::-1], abs=1e-12)
+
+
+def test_a_compiled_joint_notices_a_clash_on_a_variable_with_one_state():
+    net = sumout.bayesian(node("u", ["only"], [1]), node("a", BITS, [0.3, 0.7]))
+    with routed(net.model, "compiled") as same, pytest.raises(ImpossibleEvidenceError):
+        same.given({"u": sumout.none_of("only")}).joint(["a"])

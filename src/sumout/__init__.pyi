@@ -14,7 +14,7 @@ from .model.factor import Factor
 from .model.findings import jeffrey, likelihood, none_of, one_of
 from .model.results import Distribution, Explanation, Marginals, Samples
 from .network import Network, example, load
-from .planning.plan import Plan
+from .planning.forecast import Forecast
 from .temporal import hidden_markov, unroll
 from .textbook import Trace
 from .textbook.gaussian import GaussianNetwork, linear_gaussian, normal
@@ -26,12 +26,12 @@ __all__ = [
     "Explanation",
     "ExtendedFactor",
     "Factor",
+    "Forecast",
     "GaussianNetwork",
     "ImpossibleEvidenceError",
     "Marginals",
     "ModelError",
     "Network",
-    "Plan",
     "QueryError",
     "Samples",
     "SumoutError",

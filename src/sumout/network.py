@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import islice
 from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -21,9 +20,10 @@ from sumout.model.model import Model
 from sumout.model.results import Distribution, Explanation, Marginals, Samples
 from sumout.model.settings import ENGINE, Settings
 from sumout.model.solver import Solver
-from sumout.planning.plan import Plan
+from sumout.model.watch import Watch
+from sumout.planning.forecast import Forecast
 from sumout.queries.clash import clash
-from sumout.queries.explanations import explanations
+from sumout.queries.explanations import best_explanation, explanations
 from sumout.queries.forecast import forecast
 from sumout.queries.intervention import intervened
 from sumout.queries.jeffrey import as_likelihood
@@ -161,7 +161,7 @@ class Network:
 
     def compile(self) -> Network:
         """Prepare now for many queries, on this network and on all that derive from it."""
-        self._engine.compile()
+        self._engine.programs.expect_many()
         return self
 
     # Queries
@@ -195,19 +195,20 @@ class Network:
 
     def mpe(self) -> Explanation:
         """The most probable states of all unobserved variables together."""
-        return self._ask(self._best, None)
+        return self._ask(partial(best_explanation, self.model, self._solver), None)
 
     def map(self, variables: Names) -> Explanation:
         """The most probable states of these variables together, the others summed out."""
-        return self._ask(self._best, self.model.scope(variables))
+        return self._ask(
+            partial(best_explanation, self.model, self._solver), self.model.scope(variables)
+        )
 
     def explanations(self, count: int, variables: Names | None = None) -> list[Explanation]:
         """The `count` best explanations in order, or all that are possible if they are fewer."""
         _require_whole("count", count)
         scope = self._scope(variables)
-        return self._ask(
-            lambda known: list(islice(explanations(self.model, self._solver, known, scope), count))
-        )
+        with Watch(self.settings) as watch:
+            return self._ask(partial(explanations, self.model, self._solver), scope, count, watch)
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Samples:
         """Independent, exact samples from the posterior."""
@@ -226,7 +227,7 @@ class Network:
 
         return predict(self._engine, self.evidence, frame, self._scope(targets), output)
 
-    def plan(self, task: str = "marginals", variables: Names | None = None) -> Plan:
+    def plan(self, task: str = "marginals", variables: Names | None = None) -> Forecast:
         """The engine's forecast for "marginals", "evidence", "joint", "mpe", "map" or "sample"."""
         return self._ask(partial(forecast, self._engine), task, self._scope(variables))
 
@@ -330,9 +331,6 @@ class Network:
             )
         return self.model
 
-    def _best(self, evidence: Evidence, variables: Scope | None) -> Explanation:
-        return next(explanations(self.model, self._solver, evidence, variables))
-
     def _with(self, evidence: Evidence) -> Network:
         network = object.__new__(Network)
         network.model, network.evidence = self.model, evidence
@@ -351,7 +349,10 @@ class Network:
 
     def _ask(self, query: Callable[..., Result], *arguments: object) -> Result:
         """Call a query with the evidence, and explain it if that is impossible."""
-        evidence = self.evidence
+        evidence, settings = self.evidence, self._engine.settings
+        if settings.time_limit and not Watch.running():  # One clock for all that the query asks.
+            with Watch(settings):
+                return self._ask(query, *arguments)
         if evidence.stated:
             evidence = as_likelihood(self.model, self._solver, evidence)
         try:

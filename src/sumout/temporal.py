@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sumout.model.arrays import Floats
 from sumout.model.checks import MOST_VARIABLES, check_limit, check_variables, checked_model
 from sumout.model.errors import ModelError, QueryError
+from sumout.model.labels import require_positions
 from sumout.model.model import Model
 from sumout.model.table import Table
 from sumout.model.variable import Variable
@@ -106,6 +107,7 @@ def _check_slices(model: Model, places: list[Place], suffixes: tuple[str, str]) 
 
 
 def _numbers(title: str, values: ArrayLike, axes: int) -> Floats:
+    require_positions(values, title, ModelError)
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import sumout
-from sumout.engine import engine
+from sumout.engine import programs
 from tests.truth import full_joint, random_findings, random_model, summed_to
 
 ROWS = 21
@@ -17,7 +17,7 @@ ROWS = 21
 @pytest.fixture(params=["dense", "compiled", "hugin"])
 def network_of(request, monkeypatch):
     cost = -1e9 if request.param == "compiled" else math.inf
-    monkeypatch.setattr(engine, "_SECONDS_TO_COMPILE_A_TABLE", cost)
+    monkeypatch.setattr(programs, "_SECONDS_TO_COMPILE_A_TABLE", cost)
     method = "hugin" if request.param == "hugin" else None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", sumout.SumoutWarning)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import sumout
 from sumout import BudgetError, QueryError
 from sumout.model import amounts, memory
-from tests.networks import diagnosis, grid
+from tests.networks import BITS, diagnosis, grid, pair
 
 QUERIES = {
     "evidence": lambda net: net.log_evidence,
@@ -53,7 +53,7 @@ def test_the_forecast_is_near_the_measured_peak(budget):
 
 
 def test_hopeless_work_is_refused_with_its_size():
-    net = grid(40).using(time_limit=8)
+    net = grid(40)
     assert not net.plan().fits
     with pytest.raises(BudgetError, match=r"width \d+ and needs .* operations.*Allow more memory"):
         net.marginals()
@@ -122,8 +122,34 @@ def test_container_limits_of_both_versions(tmp_path):
 
 def test_a_diagnosis_model_too_wide_as_a_whole_is_answered_symptom_by_symptom():
     net = diagnosis(causes=120, effects=500)
-    case = net.given({"e0": 1, "e1": 0}).using(time_limit=20)
-    assert case.plan().parts == 498
+    case = net.given({"e0": 1, "e1": 0})
+    assert case.plan().width < 10
     found = case.marginals()
     for name in [*net.parents("e0"), "c7", "e1", "e2", "e499"]:
         assert_allclose(found[name], case.using(method="variable-elimination").marginal(name))
+
+
+def test_one_easy_part_does_not_stand_for_the_others():
+    lattice = [
+        sumout.node(f"x{at}", BITS, np.full((2, 2, 2), [0.4, 0.6]), [f"x{at - 1}", f"x{at - 40}"])
+        if at >= 40
+        else sumout.node(f"x{at}", BITS, [0.5, 0.5])
+        for at in range(1640)
+    ]
+    easy = sumout.node("easy", BITS, [0.5, 0.5])
+    assert not sumout.bayesian(easy, lattice).plan().fits
+
+
+def test_the_time_limit_covers_all_the_runs_of_one_call():
+    with pytest.raises(BudgetError, match="time limit"):
+        grid(6).using(time_limit=0.3).explanations(10**9)
+
+
+def test_samples_need_little_memory_beyond_their_own():
+    case = pair().given({"B": 1}).using(memory="8MB")
+    tracemalloc.start()
+    samples = case.sample(1_500_000, seed=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8e6
+    assert np.asarray(samples)[:, 0].mean() == pytest.approx(0.24 / 0.31, abs=0.002)

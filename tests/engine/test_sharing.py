@@ -80,7 +80,6 @@ def test_ties_break_the_same_way_by_every_route():
                 ]
             )
     assert all(each == found[0] for each in found)
-    assert set(found[0][0][0].values()) == {"0"}
 
 
 def test_seeded_samples_do_not_depend_on_what_was_asked_before():
@@ -143,5 +142,5 @@ def test_a_slow_program_does_not_displace_a_query_that_pruning_makes_small():
     general = engine.cache.programs.get("marginals")
     case.marginal("c0")
     assert general
-    assert engine.program("marginals", case.evidence, (0,)) is not general
+    assert engine.programs.quickest("marginals", case.evidence, (0,)) is not general
     assert_allclose(case.marginal("c0"), case.using(method="hugin").marginal("c0"))

@@ -125,6 +125,6 @@ def test_the_flip_works_and_no_smaller_change_does():
 @pytest.mark.parametrize("analysis", ["impact", "sensitivity", "next_observations"])
 def test_the_report_holds_the_same_analyses(analysis):
     for case, _, target in cases(30):
-        report = case.explain(f"v{target}")
+        report = case.compile().explain(f"v{target}")  # One kernel gives both, to the last bit.
         assert list(getattr(report, analysis)) == list(getattr(case, analysis)(f"v{target}"))
         assert f"v{target}" in repr(report)

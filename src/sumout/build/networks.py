@@ -11,9 +11,7 @@ from sumout.model.checks import checked_model
 from sumout.model.errors import ModelError, suggestion
 from sumout.model.factor import Factor
 from sumout.model.table import Table
-from sumout.network import Network
-
-Names = str | int | Iterable[str | int]
+from sumout.network import Names, Network
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import sumout
-from sumout.model.errors import ModelError, listing
+from sumout.model.errors import EvidenceError, ModelError, listing
 
 if TYPE_CHECKING:
     from sumout.network import Network
@@ -78,8 +78,11 @@ def open_network(
     from sumout.cli.findings import parse_finding
 
     network = _load(model)
-    for text in do or ():
-        network = network.do(parse_finding(network.model, text))
+    if do:
+        states = dict(item for text in do for item in parse_finding(network.model, text).items())
+        if len(states) < len(do):
+            raise EvidenceError("--do sets each variable once")
+        network = network.do(states)
     for text in evidence or ():
         network = network.given(parse_finding(network.model, text))
     if order and ("," in order or order in network.variables):

@@ -8,7 +8,7 @@ import numpy as np
 
 from sumout.engine.dense import Pause
 from sumout.engine.layout import layouts, nearest_layout
-from sumout.engine.listing import listing
+from sumout.engine.listing import listed_products
 from sumout.engine.max_product import max_product
 from sumout.engine.potential import Potential
 from sumout.engine.sparse import DENSE, STEP, Records
@@ -57,7 +57,7 @@ class Assembler:
                 self._add_product(step, growth)
             else:
                 self._steps.append((*step, words, growth))
-                pieces = list(listing(step, self._scopes, storage))
+                pieces = list(listed_products(step, self._scopes, storage))
                 code += pieces
                 words += sum(map(len, pieces))
             pause()

@@ -12,7 +12,7 @@ _SECONDS_PER_BLAS_ENTRY = 7e-10
 _BYTES_PER_LISTED_PRODUCT = 24  # at most, while the code is put together
 
 
-class Choice:
+class KernelChoice:
     """Which steps are left to the dense kernel, the others' products being listed; and the cost."""
 
     def __init__(self, schedule: Schedule, support: Support, all_listed: bool) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sumout.engine.assemble import Assembler
-from sumout.engine.choice import Choice
+from sumout.engine.choice import KernelChoice
 from sumout.engine.inputs import Inputs
 from sumout.engine.leaves import relevant, untouched
 from sumout.engine.potential import Potential
@@ -15,7 +15,7 @@ from sumout.engine.walk import walk_of
 from sumout.model.model import Model
 from sumout.model.watch import Watch
 from sumout.planning.core import Core
-from sumout.planning.plan import BYTES_PER_ENTRY, SECONDS_PER_STEP, Plan
+from sumout.planning.plan import BYTES_PER_ENTRY, arithmetic_seconds
 from sumout.planning.schedule import Schedule, Wanted
 from sumout.planning.search import Effort, search
 
@@ -42,11 +42,11 @@ def compile_request(model: Model, request: Request, memory: int, watch: Watch) -
     schedule = Schedule(tree, Wanted(leaves.free(request.targets)))
     copies = _COPIES_OF_TABLES + LANES * request.many_cases
     room = min(memory, _MOST_BYTES) - sum(schedule.sizes) * copies * BYTES_PER_ENTRY
-    if room < 0 or _dense_seconds(schedule) > _LONGEST_RUN:
+    if room < 0 or arithmetic_seconds(schedule) > _LONGEST_RUN:
         return None
 
     support = Support(schedule, leaves.potentials, watch.advance)
-    choice = Choice(schedule, support, all_listed=request.many_cases)
+    choice = KernelChoice(schedule, support, all_listed=request.many_cases)
     if choice.code_bytes > room or (request.many_cases and choice.seconds > _LONGEST_LISTED_RUN):
         return None
     storage = Storage(schedule, support, choice.dense, vectors.values())
@@ -58,8 +58,3 @@ def compile_request(model: Model, request: Request, memory: int, watch: Watch) -
         walk_of(model, schedule, storage, request.maximised),
     )
     return Program(model, request, assembly, inputs, walk, choice.seconds)
-
-
-def _dense_seconds(schedule: Schedule) -> float:
-    """The arithmetic of a run on the dense kernels, which is what a program cannot save."""
-    return Plan(schedule, {}, 0, 0).seconds - SECONDS_PER_STEP * len(schedule.steps)

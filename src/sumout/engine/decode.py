@@ -15,14 +15,14 @@ from sumout.planning.schedule import Schedule
 Chosen = dict[int, Integers]
 """For each variable, a state in each of several walks."""
 
-Choice = Callable[[Floats, Integers], Integers]
+Picker = Callable[[Floats, Integers], Integers]
 """Picks a column of the weights in each of the given rows."""
 
 _WEIGHTS_AT_ONCE = 2**16
 
 
 def walk_down(
-    schedule: Schedule, tables: list[Potential], chosen: Chosen, walks: int, choose: Choice
+    schedule: Schedule, tables: list[Potential], chosen: Chosen, walks: int, choose: Picker
 ) -> None:
     """Add to `chosen` the variables that each step maximised or, if none does, summed."""
     for step in reversed(schedule.upward):

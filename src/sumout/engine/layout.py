@@ -71,6 +71,9 @@ def arranged(table: Potential, batch: Scope, rows: Scope, columns: Scope) -> Pot
     return table._replace(scope=scope, values=xp.reshape(copy, shape))
 
 
+def numba_is_loaded() -> bool:
+    return "sumout.model.jit" in sys.modules
+
+
 def worth_numba(work: int) -> bool:
-    loaded = "sumout.model.jit" in sys.modules
-    return work > (_WORTH_CALLING_NUMBA if loaded else _WORTH_LOADING_NUMBA)
+    return work > (_WORTH_CALLING_NUMBA if numba_is_loaded() else _WORTH_LOADING_NUMBA)

@@ -61,7 +61,7 @@ class Leaves:
         return Potential(scope, (admitted if scope[1:] else admitted[:, 0]) * 1.0)
 
     def problem(self, kept: Scope = (), maximised: Scope = ()) -> Problem:
-        """The shapes, for the planner, once vectors of ones give each variable two holders."""
+        """Add vectors of ones until each variable has two holders, and give the planner shapes."""
         sizes = list(self.model.sizes)
         for variable, states in self.states.items():
             sizes[variable] = len(states)

@@ -13,7 +13,7 @@ _TERMS_AT_ONCE = 2**18
 _END = np.zeros(1, np.uint32)
 
 
-def listing(step: Step, scopes: list[Scope], storage: Storage) -> Iterator[Integers]:
+def listed_products(step: Step, scopes: list[Scope], storage: Storage) -> Iterator[Integers]:
     """The step's code, in pieces."""
     outer, sizes = scopes[step.result], storage.sizes
     inner = [variable for variable in scopes[step.left] if variable not in outer]

@@ -1,5 +1,6 @@
 """A query compiled for any evidence on some variables."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from sumout.engine.inputs import Inputs
 from sumout.engine.request import LANES, Request
 from sumout.engine.workspace import Workspace
 from sumout.model.arrays import Floats, Integers, Scope
+from sumout.model.errors import ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
 from sumout.model.jit import specialised
 from sumout.model.model import Model
@@ -73,7 +75,7 @@ class Program:
         best = np.zeros((len(self._request.maximised), 1), np.int32)
         handicap = self._decode(workspace.machine, self._walk, best)
         self._idle.append(workspace)
-        return answer and (best.ravel().tolist(), answer[0] - handicap)
+        return None if answer is None else (best.ravel().tolist(), answer[0] - handicap)
 
     def root(self, evidence: Evidence) -> Floats | None:
         """The table over the kept variables that have several states, to an unknown scale."""
@@ -82,9 +84,13 @@ class Program:
         address, size, *_ = self._assembly.tables[self._assembly.root].item()
         table = workspace.machine.values[address : address + size].copy()
         self._idle.append(workspace)
+        if answer is None:
+            return None
+        if answer[0] == -math.inf:
+            raise ImpossibleEvidenceError
         order = self._assembly.root_order
         axes = [order.index(variable) for variable in self._request.kept if variable in order]
-        return answer and table.reshape([self._model.sizes[each] for each in order]).transpose(axes)
+        return table.reshape([self._model.sizes[each] for each in order]).transpose(axes)
 
     def solve_many(
         self, evidence: Evidence, cases: dict[int, Integers], count: int

@@ -270,9 +270,11 @@ def _read_outputs(
 
 @inlined
 def _log_root(machine: Machine, lane: int) -> float:
-    at, width = machine.tables[machine.root].address, len(machine.lanes)
-    fraction, exponent = math.frexp(machine.values[at * width + lane])
-    exponent += machine.values[(at - 1) * width + lane]
+    root, width, total = machine.tables[machine.root], len(machine.lanes), 0.0
+    for entry in range(root.size):
+        total += machine.values[(root.address + entry) * width + lane]
+    fraction, exponent = math.frexp(total)
+    exponent += machine.values[(root.address - 1) * width + lane]
     return math.log(2 * fraction) + (exponent - 1) * math.log(2)
 
 

@@ -14,6 +14,7 @@ from sumout.model.arrays import Floats
 from sumout.model.checks import checked_model, row_name
 from sumout.model.errors import EvidenceError, ModelError, QueryError, listing
 from sumout.model.factor import Factor
+from sumout.model.labels import by_label, require_positions
 from sumout.model.model import Model
 from sumout.model.table import NoisyMax, Table
 from sumout.model.variable import Variable
@@ -40,6 +41,7 @@ def conditional_table(
     """The table of a family. A function is called with the `labels` of each parent's states."""
     variables = (*family.parents, family.child)
     title = f"the table of {family.child.name!r}"
+    written = by_label(written, ModelError)
     if isinstance(written, Gate):
         return written.table(family)
     if callable(written):
@@ -64,6 +66,7 @@ def conditional_table(
 def factor_values(variables: Sequence[Variable], written: Any) -> Floats:
     """A Markov factor from an array, a `Factor`, or a weight for each combination of states."""
     title = f"the factor over {listing(variable.name for variable in variables)}"
+    written = by_label(written, ModelError)
     if not isinstance(written, Mapping):
         return array_over(variables, written, title)
     weights = {_states(variables, key, title): weight for key, weight in written.items()}
@@ -109,6 +112,7 @@ def aligned(
 
 def row_of(child: Variable, row: Row, title: str) -> Floats:
     """A number for each state: in order, or by name, where a state that is left out gets 0."""
+    row = by_label(row, ModelError)
     if isinstance(row, Mapping):
         named = {position(child, state, title): chance for state, chance in row.items()}
         if len(named) < len(row):
@@ -178,6 +182,7 @@ def _states(variables: Sequence[Variable], key: object, title: str) -> tuple[str
 
 
 def _array(written: Any, shape: tuple[int, ...], title: str, needed: str) -> Floats:
+    require_positions(written, title, ModelError)
     try:
         values = np.asarray(written, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):

@@ -9,6 +9,7 @@ import numpy as np
 
 from sumout.model.arrays import Floats, frozen
 from sumout.model.errors import EvidenceError, listing
+from sumout.model.labels import by_label, require_positions
 from sumout.model.variable import Variable
 
 ROUNDING_ALLOWED = 0.01 + 1e-12
@@ -95,6 +96,8 @@ def jeffrey(posterior: Weights) -> Jeffrey:
 
 
 def _checked(weights: Weights) -> tuple[tuple[object, ...] | None, tuple[float, ...]]:
+    weights = by_label(weights, EvidenceError)
+    require_positions(weights, "weights", EvidenceError)
     states = tuple(weights) if isinstance(weights, Mapping) else None
     try:
         given = weights.values() if isinstance(weights, Mapping) else weights

@@ -68,7 +68,8 @@ class Model:
 
     def scope(self, names: str | int | Iterable[object]) -> Scope:
         """The positions of one name, or of several different names."""
-        scope = tuple(map(self.index, [names] if isinstance(names, str | int) else names))
+        one = isinstance(names, str) or not hasattr(names, "__iter__")
+        scope = tuple(map(self.index, [names] if one else names))  # type: ignore[arg-type]
         if len(set(scope)) < len(scope):
             repeated = next(variable for variable in scope if scope.count(variable) > 1)
             raise QueryError(f"{self.variables[repeated].name!r} is asked for twice")

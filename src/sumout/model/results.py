@@ -142,6 +142,10 @@ class Samples(Tabular, Mapping[str, np.ndarray[Any, Any]]):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Integers:
         return np.array(self._positions.T, dtype)
 
+    def __eq__(self, other: object) -> bool:
+        alike = isinstance(other, Samples) and self._model.variables == other._model.variables
+        return alike and np.array_equal(self, other)  # type: ignore[arg-type]
+
     def _header(self) -> Sequence[str]:
         return list(self)
 

@@ -5,17 +5,18 @@ import numpy as np
 from sumout.model.arrays import Floats
 from sumout.model.model import Model
 
-_LARGEST_HANDICAP = 2.0**-34
-_IRRATIONAL = (5**0.5 - 1) / 2
+_LARGEST_HANDICAP = 2.0**-35
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
 def handicaps(model: Model) -> Floats:
-    """A tiny negative log weight for each slot, heavier for a variable's later states.
+    """A tiny, negative, pseudo-random log weight for each slot.
 
-    The weights are irregular, so tied explanations get different totals; they are far larger than
-    rounding errors and far smaller than any difference that matters.
+    Tied explanations get totals that differ by far more than rounding errors. The weights favour
+    no state in particular, so over many variables they mostly cancel instead of adding up.
     """
-    slots = np.arange(model.offsets[-1], dtype=np.float64)
-    states = slots - np.repeat(model.offsets[:-1], model.sizes)
-    jitter = (np.sqrt(slots + _IRRATIONAL) * 1e4) % 1
-    return -_LARGEST_HANDICAP * (states + jitter * 0.9) / np.repeat(model.sizes, model.sizes)
+    bits = np.arange(1, model.offsets[-1] + 1, dtype=np.uint64)
+    for _ in range(3):
+        bits *= _ODD_MULTIPLIER
+        bits ^= bits >> np.uint64(32)
+    return bits.astype(np.float64) * (-_LARGEST_HANDICAP / 2.0**64)

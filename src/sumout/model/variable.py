@@ -1,6 +1,7 @@
 """A discrete variable, and how users' labels name its states."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from sumout.model.errors import EvidenceError, suggestion
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Variable:
     """A name and the names of its states."""
 
@@ -18,6 +19,10 @@ class Variable:
     @property
     def size(self) -> int:
         return len(self.states)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {state: at for at, state in enumerate(self.states)}
 
     def index(self, label: object) -> int:
         """The position of the state that `label` names. A label is never itself a position."""
@@ -34,5 +39,6 @@ class Variable:
             return [at for at, state in enumerate(self.states) if state.lower() == word]
         spellings = [str(label)]
         if isinstance(label, Real) and label % 1 == 0:
-            spellings += [str(int(float(label))), str(float(label))]
-        return [self.states.index(text) for text in spellings if text in self.states][:1]
+            whole = str(int(label))  # type: ignore[call-overload]
+            spellings += [whole, f"{whole}.0"]
+        return [self._positions[text] for text in spellings if text in self._positions][:1]

@@ -1,17 +1,23 @@
 """Keeps long work within its time limit, and shows its progress on a terminal."""
 
+import math
 import sys
 import time
+from contextvars import ContextVar
 from typing import Any, Self
 
 from sumout.model.errors import BudgetError
 from sumout.model.settings import Settings
 
 _QUIET_SECONDS = 1.0
+_RUNNING: ContextVar["Watch | None"] = ContextVar("watch", default=None)
 
 
 class Watch:
-    """A context for one query. The work calls `advance` often, from any thread."""
+    """A context for one query. The work calls `advance` often, from any thread.
+
+    Inside another watch, it shares that one's time limit, and leaves the progress bar to it.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._limit = settings.time_limit
@@ -20,12 +26,23 @@ class Watch:
         self._label, self._total, self._done = "planning", 0.0, 0.0
         self._bar: Any = None
         self._ended = False
+        self._deadline = self._start + (self._limit or math.inf)
+
+    @staticmethod
+    def running() -> bool:
+        return _RUNNING.get() is not None
 
     def __enter__(self) -> Self:
+        if outer := _RUNNING.get():
+            self._shown = self._shown and not outer._total
+            if self._limit:
+                self._deadline = min(self._deadline, outer._deadline)
+        self._token = _RUNNING.set(self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended = True
+        _RUNNING.reset(self._token)
         if self._bar:
             self._bar.stop()
 
@@ -35,12 +52,12 @@ class Watch:
 
     def advance(self, work: float = 0) -> None:
         self._done += work
-        elapsed = time.monotonic() - self._start
+        now = time.monotonic()
         if self._ended:  # Stops the other threads of a query that was interrupted.
             raise KeyboardInterrupt
-        if self._limit and elapsed > self._limit:
+        if now > self._deadline:
             raise BudgetError(f"the time limit of {self._limit:g} s ran out while {self._label}")
-        if self._shown and elapsed > _QUIET_SECONDS:
+        if self._shown and now > self._start + _QUIET_SECONDS:
             self._show()
 
     def _show(self) -> None:

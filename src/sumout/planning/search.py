@@ -17,13 +17,13 @@ from sumout.graph.greedy import (
     min_size,
     weighted_min_fill,
 )
+from sumout.planning.plan import SECONDS_TO_LOAD_NUMBA
 from sumout.planning.tree import Forest, Problem, Tree
 
 _WIDEST_SEARCHED = 100  # No search makes clusters wider than this affordable.
-_HOPELESS_SECONDS = 1e10  # Nor does it save this much after the first rounds.
+_HOPELESS_SECONDS = 1e6  # Nor, after the first rounds, work that takes this long.
 _SECONDS_PER_FILL_NODE = 1e-4
 _SECONDS_PER_MOVE = 1.2e-7
-_SECONDS_TO_LOAD_NUMBA = 0.6
 _FIRST_SWEEPS = 300
 _MOST_SWEEPS = 12_000
 _MOST_ROUNDS = 40
@@ -51,7 +51,7 @@ def search(problem: Problem, effort: Effort, pause: Callable[[], None]) -> Tree:
             break
         pause()
         best = min(best, greedy_tree(problem, heuristic), key=effort.seconds)
-    if nodes < 3 or _too_wide(best) or effort.seconds(best) < _SECONDS_TO_LOAD_NUMBA:
+    if nodes < 3 or _too_wide(best) or effort.seconds(best) < SECONDS_TO_LOAD_NUMBA:
         return best
 
     from sumout.planning.anneal import anneal

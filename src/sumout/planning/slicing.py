@@ -33,7 +33,7 @@ def make_plan(
     effort = Effort(passes * SECONDS_PER_PRODUCT, _ENTRY_WEIGHT, min(_LONGEST_SEARCH, seconds / 4))
     core = Core(problem)
     tree = search(core.problem, effort, pause)
-    plan = Plan(Schedule(core.expand(tree), wanted), {}, memory, seconds)
+    plan = Plan.of(Schedule(core.expand(tree), wanted), {}, memory, seconds)
     while plan.peak_bytes > min(memory, _COMFORTABLE_BYTES) and plan.seconds <= seconds:
         variable = _best_cut(plan.schedule)
         if variable is None:
@@ -42,7 +42,7 @@ def make_plan(
         if plan.seconds > _WORTH_ANNEALING_SECONDS:
             tree = _repaired(tree, pause)
         cutset = {**plan.cutset, variable: problem.sizes[variable]}
-        sliced = Plan(Schedule(core.expand(tree), wanted), cutset, memory, seconds)
+        sliced = Plan.of(Schedule(core.expand(tree), wanted), cutset, memory, seconds)
         if plan.fits and (sliced.seconds > plan.seconds * _FREE_OVERHEAD or not sliced.fits):
             break
         plan = sliced

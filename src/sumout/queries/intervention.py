@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sumout.model.arrays import frozen
-from sumout.model.errors import QueryError
+from sumout.model.errors import EvidenceError, QueryError
 from sumout.model.evidence import Evidence
 from sumout.model.model import Model
 from sumout.model.table import Table
@@ -21,9 +21,10 @@ def intervened(model: Model, evidence: Evidence, states: Mapping[Any, object]) -
             "do() on a network with evidence would be a counterfactual, which the tables do not "
             "determine. Intervene first and then observe: net.do(...).given(...)"
         )
+    settings = Evidence().plus(model, states)
+    if settings.weighted or settings.stated or len(settings.variables(model)) < len(states):
+        raise EvidenceError("an intervention sets each variable to one state")
     tables = list(model.tables)
-    for name, state in states.items():
-        at = model.index(name)
-        variable = model.variables[at]
-        tables[at] = Table((at,), frozen(np.arange(variable.size) == variable.index(state)))
+    for at, logs in settings.log_weights(model).items():
+        tables[at] = Table((at,), frozen(np.exp(logs)))
     return replace(model, tables=tuple(tables))

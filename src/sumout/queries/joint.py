@@ -29,13 +29,13 @@ def joint(engine: Engine, evidence: Evidence, variables: Scope) -> Factor:
             f"budget of {bytes_text(engine.settings.memory_budget)}, and can have {_MOST_AXES} "
             "axes at most. Ask for fewer variables, or for their marginals or samples"
         )
-    program = engine.program("joint", evidence, variables)
+    program = engine.programs.quickest("joint", evidence, variables)
     if program and (table := program.root(evidence)) is not None:
         return Factor(named, table.reshape(shape)).normalise()
     with Watch(engine.settings) as watch:
         leaves, plan = plan_joint(engine, evidence, variables, watch)
         [(logs, _)] = engine.job(plan, leaves, watch).outputs([leaves.free(variables)])
-    engine.charge("joint", evidence, variables, plan)
+    engine.programs.charge("joint", evidence, variables, plan)
     return Factor.from_logs(named, _over_all_states(logs, leaves, variables)).normalise()
 
 

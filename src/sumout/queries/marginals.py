@@ -1,7 +1,6 @@
 """P(e) and posterior marginals: one pass up the tree, and one down toward the targets."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,80 +12,90 @@ from sumout.model.arrays import Floats, Scope
 from sumout.model.errors import ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
 from sumout.model.watch import Watch
+from sumout.planning.forecast import Forecast
 from sumout.planning.plan import Plan
 from sumout.planning.schedule import Wanted
 from sumout.queries.parts import last_targets, parts
 
 _WORTH_SPLITTING_SECONDS = 2.0
-_SPLITTING_MARGIN = 4  # Each part is planned anew, and the first may not be the dearest.
+_WORTH_SPLITTING_SHARE = 0.1  # Each part must also be prepared and planned, twice.
 
 
 def log_evidence(engine: Engine, evidence: Evidence) -> float:
     if not evidence and engine.model.directed:
         return 0.0
-    program = engine.program("marginals", evidence, ())
+    program = engine.programs.quickest("marginals", evidence, ())
     if program and (answer := program.solve(evidence, ())):
         return answer[0]
-    try:
-        return _directly(engine, evidence, ())[0]
-    except ImpossibleEvidenceError:
-        return -math.inf
+    with Watch(engine.settings) as watch:
+        try:
+            leaves, plan = plan_marginals(engine, evidence, (), watch)
+        except ImpossibleEvidenceError:
+            return -math.inf
+        log_total, _ = beliefs(engine.job(plan, leaves, watch), leaves, ())
+    engine.programs.charge("marginals", evidence, (), plan)
+    return float(log_total)
 
 
 def marginals(engine: Engine, evidence: Evidence, targets: Scope | None) -> Floats:
-    program = engine.program("marginals", evidence, targets)
-    answer = program.solve(evidence, targets) if program else None
-    log_total, posteriors = answer or _directly(engine, evidence, targets)
-    if log_total == -math.inf:
-        raise ImpossibleEvidenceError
+    program = engine.programs.quickest("marginals", evidence, targets)
+    if program and (answer := program.solve(evidence, targets)):
+        if answer[0] == -math.inf:
+            raise ImpossibleEvidenceError
+        return answer[1]
+    asked = engine.everything if targets is None else targets
+    with Watch(engine.settings) as watch:
+        leaves, plan = plan_marginals(engine, evidence, asked, watch)
+        if forecast_in_parts(engine, evidence, asked, plan, watch):
+            return _part_by_part(engine, evidence, asked, watch)
+        posteriors = _posteriors(engine.job(plan, leaves, watch), leaves, asked)
+    engine.programs.charge("marginals", evidence, targets, plan)
     return posteriors
 
 
 def plan_marginals(
     engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
 ) -> tuple[Leaves, Plan]:
-    """The plan for all targets at once or, if that is far slower, for the first of its parts."""
-    leaves, whole = _plan_together(engine, evidence, targets, watch)
-    if whole.fits and whole.seconds < _WORTH_SPLITTING_SECONDS:
-        return leaves, whole
-    if len(last := last_targets(engine.model, evidence, targets)) > 1:
-        first = next(parts(engine.model, evidence, targets, last))
-        split = replace(_plan_together(engine, evidence, first, watch)[1], parts=len(last))
-        if split.fits and (not whole.fits or split.seconds * _SPLITTING_MARGIN < whole.seconds):
-            return leaves, split
-    return leaves, whole
-
-
-def _plan_together(
-    engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
-) -> tuple[Leaves, Plan]:
+    """With no targets, the plan for P(e). Posteriors alone can do without constant factors."""
     leaves = absorb(engine.model, evidence, targets, to_scale=not targets)
     return leaves, engine.plan(leaves.problem(), Wanted(leaves.free(targets)), watch)
 
 
-def _directly(engine: Engine, evidence: Evidence, targets: Scope | None) -> tuple[float, Floats]:
-    """ln P(e) and the posteriors. With targets, the first only tells whether e is possible."""
-    model, asked = engine.model, engine.everything if targets is None else targets
-    with Watch(engine.settings) as watch:
-        leaves, plan = plan_marginals(engine, evidence, asked, watch)
-        if plan.parts == 1:
-            log_total, logs = beliefs(engine.job(plan, leaves, watch), leaves, asked)
-        else:
-            log_total, logs = _part_by_part(engine, evidence, asked, watch)
-    engine.charge("marginals", evidence, targets, plan)
-    return float(log_total), normalised(logs, [model.sizes[each] for each in asked])
+def forecast_in_parts(
+    engine: Engine, evidence: Evidence, targets: Scope, whole: Plan, watch: Watch
+) -> Forecast | None:
+    """The cost of asking for the targets part by part, if that is much less than the whole's."""
+    if whole.fits and whole.seconds < _WORTH_SPLITTING_SECONDS:
+        return None
+    last = last_targets(engine.model, evidence, targets)
+    if len(last) < 2:
+        return None
+    limit = whole.seconds * _WORTH_SPLITTING_SHARE if whole.fits else whole.time_budget
+    total: Forecast | None = None
+    cheapest = math.inf
+    for done, part in enumerate(parts(engine.model, evidence, targets, last), 1):
+        plan = plan_marginals(engine, evidence, part, watch)[1]
+        total, cheapest = total.then(plan) if total else plan, min(cheapest, plan.seconds)
+        if not total.fits or total.seconds + cheapest * (len(last) - done) > limit:
+            return None
+    return total
 
 
-def _part_by_part(
-    engine: Engine, evidence: Evidence, targets: Scope, watch: Watch
-) -> tuple[Floats, Floats]:
+def _part_by_part(engine: Engine, evidence: Evidence, targets: Scope, watch: Watch) -> Floats:
     model, found = engine.model, dict[int, Floats]()
     for part in parts(model, evidence, targets, last_targets(model, evidence, targets)):
-        leaves, plan = _plan_together(engine, evidence, part, watch)
-        log_total, logs = beliefs(engine.job(plan, leaves, watch), leaves, part)
+        leaves, plan = plan_marginals(engine, evidence, part, watch)
+        posteriors = _posteriors(engine.job(plan, leaves, watch), leaves, part)
         ends = np.cumsum([model.sizes[each] for each in part])
-        found.update(zip(part, np.split(logs, ends[:-1]), strict=True))
-    return log_total, np.concatenate([found[each] for each in targets])
+        found.update(zip(part, np.split(posteriors, ends[:-1]), strict=True))
+    return np.concatenate([found[each] for each in targets])
+
+
+def _posteriors(job: Job, leaves: Leaves, targets: Scope) -> Floats:
+    log_total, logs = beliefs(job, leaves, targets)
+    if log_total == -math.inf:
+        raise ImpossibleEvidenceError
+    return normalised(logs, [leaves.model.sizes[each] for each in targets])
 
 
 def beliefs(job: Job, leaves: Leaves, targets: Scope, cases: Scope = ()) -> tuple[Floats, Floats]:

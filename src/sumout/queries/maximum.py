@@ -8,10 +8,11 @@ import numpy as np
 
 from sumout.engine.absorb import absorb
 from sumout.engine.decode import Chosen, best, walk_down
-from sumout.engine.engine import Engine, Task
+from sumout.engine.engine import Engine
 from sumout.engine.job import Job
 from sumout.engine.leaves import Leaves
 from sumout.engine.potential import CASES, Potential
+from sumout.engine.programs import Task
 from sumout.model.arrays import Floats, Integers, Scope, log
 from sumout.model.errors import ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
@@ -29,13 +30,13 @@ def maximise(
     engine: Engine, evidence: Evidence, variables: Scope | None
 ) -> tuple[list[int], float]:
     task: Task = "mpe" if variables is None else "map"
-    program = engine.program(task, evidence, variables)
+    program = engine.programs.quickest(task, evidence, variables)
     if not (answer := program.maximise(evidence) if program else None):
         asked = engine.everything if variables is None else variables
         with Watch(engine.settings) as watch:
             leaves, plan = plan_maximum(engine, evidence, asked, watch)
             values, states = winner(engine.job(plan, leaves, watch), leaves, asked)
-        engine.charge(task, evidence, variables, plan)
+        engine.programs.charge(task, evidence, variables, plan)
         answer = states[:, 0].tolist(), float(values[0])
     if answer[1] == -math.inf:
         raise ImpossibleEvidenceError
@@ -45,7 +46,8 @@ def maximise(
 def plan_maximum(
     engine: Engine, evidence: Evidence, variables: Scope, watch: Watch
 ) -> tuple[Leaves, Plan]:
-    leaves = handicapped(absorb(engine.model, evidence, variables), variables)
+    leaves = absorb(engine.model, evidence, variables)
+    add_handicaps(leaves, variables)
     free = leaves.free(variables)
     problem = leaves.problem(maximised=free)
     plan = engine.plan(problem, Wanted(decoded=bool(free)), watch)
@@ -57,13 +59,12 @@ def plan_maximum(
     return leaves, plan
 
 
-def handicapped(leaves: Leaves, variables: Scope) -> Leaves:
-    """Add the weights that break ties."""
+def add_handicaps(leaves: Leaves, variables: Scope) -> None:
+    """Multiply in the weights that break ties."""
     weights, offsets = handicaps(leaves.model), leaves.model.offsets
     for variable in leaves.free(variables):
         vector = np.exp(weights[offsets[variable] + leaves.possible(variable)])
         leaves.potentials.append(Potential((variable,), vector, floor=-1e-9))
-    return leaves
 
 
 def winner(job: Job, leaves: Leaves, variables: Scope) -> Winner:
@@ -109,13 +110,14 @@ def max_marginals(engine: Engine, evidence: Evidence, compiled: bool) -> Floats:
 
     A `compiled` program is quick, but gives -inf for what lies very far below the best.
     """
-    program = engine.program("max-marginals", evidence, None) if compiled else None
+    program = engine.programs.quickest("max-marginals", evidence, None) if compiled else None
     if program and (answer := program.solve(evidence, None)):
         return log(answer[1])
     with Watch(engine.settings) as watch:
-        leaves = handicapped(absorb(engine.model, evidence, engine.everything), engine.everything)
+        leaves = absorb(engine.model, evidence, engine.everything)
+        add_handicaps(leaves, engine.everything)
         free = leaves.free(engine.everything)
         plan = engine.plan(leaves.problem(maximised=free), Wanted(free), watch)
         _, logs = beliefs(engine.job(plan, leaves, watch), leaves, engine.everything)
-    engine.charge("max-marginals", evidence, None, plan)
+    engine.programs.charge("max-marginals", evidence, None, plan)
     return logs

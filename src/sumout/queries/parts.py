@@ -13,13 +13,12 @@ from sumout.model.model import Model
 
 
 def last_targets(model: Model, evidence: Evidence, targets: Scope) -> list[int]:
-    """The targets with no finding or other target at or below them, the most parents first."""
+    """The targets with no finding or other target at or below them."""
     if not model.directed:
         return []
     parents = [parent for target in targets for parent in model.parents(target)]
     above = set(relevant(model, [*evidence.variables(model), *parents]))
-    last = [target for target in targets if target not in above]
-    return sorted(last, key=lambda target: -len(model.parents(target)))
+    return [target for target in targets if target not in above]
 
 
 def parts(model: Model, evidence: Evidence, targets: Scope, last: list[int]) -> Iterator[Scope]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # NumPy loads its random module only when it is named
 
+from collections.abc import Iterator
 from functools import partial
 from graphlib import TopologicalSorter
 
@@ -20,24 +21,25 @@ from sumout.model.watch import Watch
 from sumout.planning.plan import Plan
 from sumout.planning.schedule import Wanted
 
-_STATES_AT_ONCE = 2**20
-_FEWEST_AT_ONCE = 256
+_WORKING_BYTES = 2**23
+_ARRAYS_PER_DRAW = 8
+_FEWEST_AT_ONCE, _MOST_AT_ONCE = 256, 2**15
 
 
 def sample(engine: Engine, evidence: Evidence, count: int, random: np.random.Generator) -> Integers:
     model = engine.model.unfolded
     dtype = np.min_scalar_type(-max(model.sizes, default=1))
     needed = count * len(model.variables) * dtype.itemsize
-    if needed > engine.settings.memory_budget:
+    if needed > engine.settings.memory_budget / 2:
         raise BudgetError(
-            f"{count:,} samples need {bytes_text(needed)}, and the budget is "
+            f"{count:,} samples need {bytes_text(needed)}, more than half the budget of "
             f"{bytes_text(engine.settings.memory_budget)}: draw them in several calls"
         )
     samples = np.zeros((len(model.variables), count), dtype)
     with Watch(engine.settings) as watch:
         leaves, plan = plan_samples(engine, evidence, watch)
         _sample_ancestors(engine.job(plan, leaves, watch), leaves, samples, random)
-        _sample_barren(leaves, samples, random, watch)
+        _sample_barren(leaves, samples, random, plan.memory_budget, watch)
     return samples[: len(engine.model.variables)]
 
 
@@ -50,30 +52,36 @@ def _sample_ancestors(
     job: Job, leaves: Leaves, samples: Integers, random: np.random.Generator
 ) -> None:
     """Share the samples among the slices by their weights, and walk down each slice's tree."""
-    count, schedule = samples.shape[1], job.plan.schedule
-    slices: Integers = np.zeros(count, np.intp)
+    shares, schedule = {0: samples.shape[1]}, job.plan.schedule
     if job.plan.cutset:
         logs = np.concatenate(list(job.spread(_log_totals)))
         _require_possible(logs.max())
-        slices = draw(random, np.exp(logs - logs.max())[None], slices)
-    used = np.unique(slices).tolist() if job.plan.cutset else [0]
-    job.watch.begin("sampling", job.plan.operations * len(used) / job.plan.slices)
-    for number, (fixed, tables) in zip(used, job.passes(used), strict=True):
+        weights = np.exp(logs - logs.max())
+        possible = np.flatnonzero(weights)
+        counts = random.multinomial(samples.shape[1], weights[possible] / weights.sum())
+        shares = dict(zip(possible[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True))
+    job.watch.begin("sampling", job.plan.operations * len(shares) / job.plan.slices)
+    rest = samples
+    for share, (fixed, tables) in zip(shares.values(), job.passes(shares), strict=True):
         _require_possible(tables[schedule.root].read(())[0])
-        members = np.flatnonzero(slices == number)
-        for part in _parts(len(members), len(leaves.variables)):
+        for batch in _batches(rest[:, :share], len(leaves.variables), job.plan.memory_budget):
             chosen: Chosen = {}
-            walk_down(schedule, tables, chosen, len(members[part]), partial(draw, random))
-            columns = members[part] if job.plan.cutset else part
+            walk_down(schedule, tables, chosen, batch.shape[1], partial(draw, random))
             for variable in leaves.variables:
                 states = chosen.get(variable, fixed.get(variable, 0))
-                narrowed = variable in leaves.states
-                samples[variable, columns] = leaves.states[variable][states] if narrowed else states
+                batch[variable] = (
+                    leaves.states[variable][states] if variable in leaves.states else states
+                )
             job.watch.advance()
+        rest = rest[:, share:]
+    if len(shares) > 1:  # Mix the slices' samples, every row alike.
+        seed = random.integers(2**63)
+        for variable in leaves.variables:
+            np.random.default_rng(seed).shuffle(samples[variable])
 
 
 def _sample_barren(
-    leaves: Leaves, samples: Integers, random: np.random.Generator, watch: Watch
+    leaves: Leaves, samples: Integers, random: np.random.Generator, memory: int, watch: Watch
 ) -> None:
     model = leaves.model
     barren = set(range(len(model.variables))).difference(leaves.variables)
@@ -82,17 +90,18 @@ def _sample_barren(
         if variable in barren:
             table = model.plain_tables[variable].values
             rows_of_table = table.reshape(-1, table.shape[-1])
-            for part in _parts(samples.shape[1], 32):
-                known = {parent: samples[parent, part] for parent in parents[variable]}
-                walks = len(samples[variable, part])
-                rows = row_numbers(known, parents[variable], list(table.shape[:-1]), walks)
-                samples[variable, part] = draw(random, rows_of_table, rows)
+            for batch in _batches(samples, 0, memory):
+                known = {parent: batch[parent] for parent in parents[variable]}
+                rows = row_numbers(known, parents[variable], list(table.shape[:-1]), batch.shape[1])
+                batch[variable] = draw(random, rows_of_table, rows)
                 watch.advance()
 
 
-def _parts(count: int, variables: int) -> list[slice]:
-    length = max(_FEWEST_AT_ONCE, _STATES_AT_ONCE // max(variables, 1))
-    return [slice(start, start + length) for start in range(0, count, length)]
+def _batches(samples: Integers, kept: int, memory: int) -> Iterator[Integers]:
+    """Runs of samples that take little memory to draw, with so many variables kept meanwhile."""
+    length = min(_MOST_AT_ONCE, min(memory // 8, _WORKING_BYTES) // (8 * (kept + _ARRAYS_PER_DRAW)))
+    length = max(length, _FEWEST_AT_ONCE)
+    return (samples[:, start : start + length] for start in range(0, samples.shape[1], length))
 
 
 def _log_totals(job: Job, slices: range) -> Floats:

@@ -17,7 +17,7 @@ from sumout.model.watch import Watch
 from sumout.planning.plan import SECONDS_PER_STEP, Plan
 from sumout.planning.schedule import Wanted
 from sumout.queries.marginals import beliefs, normalised
-from sumout.queries.maximum import handicapped, winner
+from sumout.queries.maximum import add_handicaps, winner
 
 _BATCH_BYTES = 2**26
 _DEVICE_BATCH_BYTES = 2**32
@@ -50,10 +50,10 @@ class Scorer:
     def expecting(self, cases: int) -> "Scorer":
         """This scorer, compiled if that pays for so many more cases."""
         request = self._request()
-        program = self.engine.earned(request, request)
+        program = self.engine.programs.earned(request, request)
         if not program and (planned := self._planned(Watch(self.engine.settings))):
-            self.engine.spend(request, cases * _seconds_per_case(planned[1]))
-            program = self.engine.earned(request, request)
+            self.engine.programs.spend(request, cases * _seconds_per_case(planned[1]))
+            program = self.engine.programs.earned(request, request)
         return replace(self, compiled=program is not None)
 
     def seconds_per_case(self) -> float:
@@ -77,7 +77,9 @@ class Scorer:
 
     def __call__(self, cases: Integers, watch: Watch) -> Scores:
         request = self._request()
-        program = self.engine.earned(request, request, insist=True) if self.compiled else None
+        program = (
+            self.engine.programs.earned(request, request, insist=True) if self.compiled else None
+        )
         if not program:
             return self._densely(cases, watch)
         by_variable = dict(zip(self.columns, cases, strict=True))
@@ -99,7 +101,8 @@ class Scorer:
             )
         except ImpossibleEvidenceError:
             return None
-        maximised = handicapped(leaves, self.maximised).free(self.maximised)
+        add_handicaps(leaves, self.maximised)
+        maximised = leaves.free(self.maximised)
         leaves.potentials.insert(0, Potential((CASES,), np.ones(1)))
         leaves.potentials[:0] = [leaves.findings(each, np.full(1, -1)) for each in self.columns]
         wanted = Wanted(leaves.free(self.targets), decoded=bool(maximised))
