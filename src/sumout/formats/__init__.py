@@ -4,11 +4,10 @@ A format's module has `parse(text)`, and `lines(model)` if it can be written.
 """
 
 import gzip
+import os
 import re
 from importlib import import_module
-from pathlib import Path
 
-from sumout.formats.atomic import replacing
 from sumout.formats.source import MOST_BYTES, FilePath, naming, read_text, warn
 from sumout.model.checks import check_limit
 from sumout.model.errors import ModelError, listing
@@ -57,6 +56,8 @@ def read(path: FilePath) -> Model:
 
 def write(model: Model, path: FilePath) -> None:
     """Save a model, completely or not at all, in the format that the extension names."""
+    from sumout.formats.atomic import replacing  # slow to import, and reading does without
+
     with naming(path):
         if (name := _WRITTEN.get(_extension(path))) is None:
             raise ModelError(f"the extension must be one of {listing(_WRITTEN)}, and may add '.gz'")
@@ -68,10 +69,10 @@ def write(model: Model, path: FilePath) -> None:
         check_limit(len(data), MOST_BYTES, "bytes for a file that can be loaded again")
         if model.stored_findings:
             warn(f"the stored findings on {listing(dict(model.stored_findings))} are not saved")
-        zipped = Path(path).suffix.lower() == ".gz"
+        zipped = os.fspath(path).lower().endswith(".gz")
         with replacing(path) as temporary:
             temporary.write_bytes(gzip.compress(data, 6, mtime=0) if zipped else data)
 
 
 def _extension(path: FilePath) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]

@@ -2,8 +2,9 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from itertools import accumulate
 
 _SAFE_SHARE = 0.5
 
@@ -19,28 +20,30 @@ def default_memory() -> int:
     return int(min([installed, *_container_limits(), *_process_limits()]) * _SAFE_SHARE)
 
 
-def _container_limits(
-    groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
-) -> list[int]:
+def _container_limits(groups: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> list[int]:
     """The limits of this process's control groups and their ancestors, in either version."""
     files = []
-    for line in groups.read_text().splitlines() if groups.exists() else []:
+    for line in _text(groups).splitlines():
         _, controllers, path = line.split(":", 2)
-        group = Path(path.lstrip("/"))
-        for folder in (group, *group.parents):
+        for folder in accumulate(path.split("/"), lambda above, name: f"{above}/{name}"):
             if not controllers:
-                files.append(root / folder / "memory.max")
+                files.append(f"{root}{folder}/memory.max")
             elif "memory" in controllers.split(","):
-                files.append(root / "memory" / folder / "memory.limit_in_bytes")
-    texts = [file.read_text().strip() for file in files if file.exists()]
-    return [int(text) for text in texts if text.isdigit()]
+                files.append(f"{root}/memory{folder}/memory.limit_in_bytes")
+    return [int(text) for text in map(_text, files) if text.isdigit()]
 
 
 def _process_limits() -> list[int]:
     """What is left under `ulimit -v` and `ulimit -d`."""
     import resource
 
-    pages = Path("/proc/self/statm")
-    used = int(pages.read_text().split()[0]) * resource.getpagesize() if pages.exists() else 0
+    used = int(_text("/proc/self/statm").partition(" ")[0] or 0) * resource.getpagesize()
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return [max(limit - used, limit // 8) for limit in limits if limit != resource.RLIM_INFINITY]
+
+
+def _text(path: str) -> str:
+    """A file of the kernel's, which is empty on systems that do not offer it."""
+    with suppress(OSError), open(path) as file:
+        return file.read().strip()
+    return ""
