@@ -11,7 +11,7 @@ from benchmarks import harness
 from benchmarks.harness import Table, duration, per_call, timed
 from benchmarks.peers import agrum_engines
 
-PEER_SECONDS = 10
+PEER_SECONDS = 6
 COMPETITION = [
     "CSP_11",
     "DBN_11",

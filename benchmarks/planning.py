@@ -11,7 +11,9 @@ from sumout.engine.leaves import untouched
 from sumout.planning.core import Core
 from sumout.planning.search import Effort, search
 
-SEARCH = Effort(seconds_per_product=1, entry_weight=0, most_seconds=2)
+SECONDS = 2
+SEARCH = Effort(seconds_per_product=1e-6, entry_weight=0, most_seconds=SECONDS)
+REFINEMENTS = {"reconf_opts": None}, {"reconf_opts": {}}, {"simulated_annealing_opts": {}}
 
 
 def ours(problem):
@@ -19,36 +21,35 @@ def ours(problem):
     return core.expand(search(core.problem, SEARCH, lambda: None)).products
 
 
-def theirs(problem, seconds):
-    """The best of its default methods, with and without refining each tree."""
+def theirs(problem, refinement):
     inputs = [tuple(map(cotengra.get_symbol, scope)) for scope in problem.scopes]
     sizes = {cotengra.get_symbol(variable): size for variable, size in enumerate(problem.sizes)}
-    costs = []
-    for refining in ({"reconf_opts": None}, {"reconf_opts": {}}, {"simulated_annealing_opts": {}}):
-        optimiser = cotengra.HyperOptimizer(
-            minimize="flops", max_time=seconds, max_repeats=10**6, parallel=False, **refining
-        )
-        costs.append(optimiser.search(inputs, (), sizes).contraction_cost())
-    return min(costs)
+    optimiser = cotengra.HyperOptimizer(
+        minimize="flops", max_time=SECONDS, max_repeats=10**6, parallel=False, **refinement
+    )
+    return optimiser.search(inputs, (), sizes).contraction_cost()
 
 
 def main(names):
-    header = "model", "search", "sumout", "cotengra", "ratio", "default plan of P(e)"
+    header = "model", "our search", "sumout", "cotengra", "ratio", "default plan"
     table = Table("Multiplications in one upward pass", *header)
-    harness.open_model("alarm").compile().using(memory="3kB").marginals()
+    harness.open_model("alarm").compile()
     for name in names:
         network = harness.open_model(name)
         problem = untouched(network.model, range(len(network.variables))).problem()
         seconds, products = timed(ours, problem)
-        rival, default = theirs(problem, seconds), network.plan()
-        table.row(
-            name,
-            duration(seconds),
+        # It finishes the trial that it has begun, so it is stopped at twice its time.
+        costs = [
+            harness.in_child(theirs, problem, each, seconds=2 * SECONDS + 0.5)
+            for each in REFINEMENTS
+        ]
+        rival = min(filter(None, costs), default=None)
+        cells = (
             f"{products:.2g}",
-            f"{rival:.2g}",
+            f"{rival:.2g}" if rival else "no tree",
             table.ratio(rival, products),
-            f"{default.operations / 3:.2g}",
         )
+        table.row(name, duration(seconds), *cells, f"{network.plan().operations / 3:.2g}")
     table.summary()
 
 

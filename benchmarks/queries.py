@@ -12,8 +12,8 @@ import sumout
 from benchmarks import harness
 from benchmarks.harness import Table, duration, per_call, timed
 
-MODELS = ["shuffled-alarm", "shuffled-munin2", "grid-12", "pedigree-300", "noisy-45", "chain-2000"]
-WARMING_SECONDS = 4
+MODELS = ["shuffled-alarm", "grid-12", "pedigree-300", "noisy-45", "chain-500"]
+WARMING_SECONDS = 1.2
 
 
 def queries(asked, frame):
