@@ -23,7 +23,7 @@ def main(names):
         network = harness.open_model(name).compile()
         cases = harness.leaf_evidence(network, 64)
         ours = per_call(lambda case, net=network: np.asarray(net.given(case).marginals()), cases)
-        verdict = "wrong answer" if compiling and not theirs else duration(theirs)
+        verdict = "answer differs" if compiling and not theirs else duration(theirs)
         table.row(name, duration(ours), verdict, duration(compiling), table.ratio(theirs, ours))
     table.summary()
 

@@ -1,8 +1,10 @@
 """Memory, time, and stopping."""
 
 import _thread
+import sys
 import threading
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -153,3 +155,9 @@ def test_samples_need_little_memory_beyond_their_own():
     tracemalloc.stop()
     assert peak < 8e6
     assert np.asarray(samples)[:, 0].mean() == pytest.approx(0.24 / 0.31, abs=0.002)
+
+
+def test_cuda_without_a_gpu_says_so(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(is_available=lambda: False))
+    with pytest.raises(QueryError, match="needs an NVIDIA GPU"):
+        pair().using(device="cuda")
