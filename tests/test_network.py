@@ -239,6 +239,8 @@ def test_the_labels_of_pandas_are_never_read_as_positions():
         net.with_table("b", [prior, prior])
     with pytest.raises(sumout.ModelError, match="by position"):
         sumout.hidden_markov([0.5, 0.5], rows, COPY, 3)
+    with pytest.raises(sumout.ModelError, match="by position"):
+        sumout.Factor({"a": ["yes", "no"]}, prior)
 
 
 def test_a_large_number_names_only_its_own_state():

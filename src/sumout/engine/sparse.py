@@ -307,6 +307,7 @@ def _walk_down(machine: Machine, lane: int, walk: Walk, best: Integers, case: in
 
 
 # numba does not vectorise short loops over one buffer, so an entry is an LLVM vector.
+# Its operations stay in this file, because numba would not notice a change to them elsewhere.
 
 
 class _Entry(types.Type):  # type: ignore[misc]

@@ -16,6 +16,7 @@ from sumout.model.errors import (
     QueryError,
     suggestion,
 )
+from sumout.model.labels import require_positions
 from sumout.model.scaled import Scaled
 from sumout.model.tabular import Row, Tabular
 from sumout.model.variable import Variable
@@ -215,6 +216,7 @@ def _checked(variables: tuple[Variable, ...], values: ArrayLike) -> Floats:
         if not 0 < variable.size == len(set(variable.states)):
             raise ModelError(f"{variable.name!r} needs states, each with a name of its own")
     try:
+        require_positions(values, "a factor's values", ModelError)
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise ModelError(f"the factor over {names} needs a regular array of numbers") from None
