@@ -83,7 +83,7 @@ class Planner:
     def _search(self, startup: float, longest_round: float) -> Iterator[float]:
         """Yield the seconds of each round, and run it when resumed."""
         # The core alone gains little, so its price includes the first, short annealing.
-        yield len(self._first.problem.scopes) * (costs.CORE + 3 * costs.FIRST_TREE)
+        yield len(self._first.problem.scopes) * (costs.CORE + 2 * costs.FIRST_TREE)
         problem = self.core_tree().problem
         tables = len(problem.scopes)
         if tables < 3 or max(map(len, self.core_tree().scopes)) > 2 * _WIDEST_SEARCHED:

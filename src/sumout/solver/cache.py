@@ -33,6 +33,7 @@ class Cache:
         self.outlines: LRU[Outline] = LRU(4)  # by query and evidence
         self.trees: LRU[Tree] = LRU(16)  # by problem
         self.placements: LRU[Placement] = LRU(32)  # by problem and budget
+        self.wholes: LRU[float] = LRU(8)  # problems that beat their parts, with their planning
         self.programs: LRU[Compiled] = LRU(16)
         self.accounts: LRU[Account] = LRU(64)
         self.refused: LRU[bool] = LRU(64)  # the programs that have proved impossible

@@ -125,7 +125,7 @@ class Contraction:
 
     def seconds(self) -> float:
         """For the whole route. A query that was just asked finds most of its work done."""
-        if self.outline.reused and self.placed().route == KERNEL:
+        if self.outline.repeated and self.placed().route == KERNEL:
             return costs.QUERY
         return self.outline.preparing_seconds + self.placed().seconds
 

@@ -28,7 +28,7 @@ class Outline(NamedTuple):
     reduction: Reduction
     leaves: Leaves
     tree: Tree
-    reused: bool = False  # whether it came from the cache
+    repeated: bool = False  # whether the very same query was just asked of the same numbers
 
     @property
     def seconds(self) -> float:
@@ -89,8 +89,8 @@ def outlined(
 ) -> Outline:
     """The outline of a query that will be run so many times. With 0, it is only a `rough` one."""
     key = query._replace(count=0, random=None), bool(query.random), evidence.key(), inputs, runs
-    if (known := cache.outlines.get(key)) and (known := known.rebound(model)):
-        outline = known._replace(reused=True)
+    if (known := cache.outlines.get(key)) and (rebound := known.rebound(model)):
+        outline = rebound._replace(repeated=rebound is known)
         cache.outlines.put(key, outline, len(outline.leaves.values), _REMEMBERED_TABLES)
         return outline
 

@@ -42,6 +42,9 @@ def whole_or_parts(
 ) -> Contraction | Parts:
     """Whichever looks quicker. The parts are tried first, to limit the whole's planning."""
     model, forced = solver.model, solver.cache.tactics.route == PARTS
+    planning = whole and solver.cache.wholes.get(whole.outline.leaves.problem)
+    if whole and planning and whole.placed(planning).plan.fits:
+        return whole
     parents = [parent for target in query.targets for parent in model.parents(target)]
     above = ancestors([*evidence.variables(model), *parents], model.parents)
     last = [target for target in query.targets if target not in above and model.parents(target)]
@@ -51,8 +54,11 @@ def whole_or_parts(
     whole = whole or solver.contraction(query, evidence, watch)
     if not parts or whole.outline.seconds < max(parts.least_seconds, costs.SLOW):
         return whole
-    placement = whole.placed(parts.seconds() / 2)
-    return whole if placement.plan.fits and placement.seconds <= parts.seconds() else parts
+    placement = whole.placed(planning := parts.seconds() / 2)
+    if not placement.plan.fits or placement.seconds > parts.seconds():
+        return parts
+    solver.cache.wholes.put(whole.outline.leaves.problem, planning)
+    return whole
 
 
 class Parts:
