@@ -200,3 +200,17 @@ def test_algebra_sees_through_a_wide_circuit():
     assert case.log_evidence == pytest.approx(
         len({sources[each] for each in observed}) * math.log(0.75)
     )
+
+
+def test_a_new_table_may_join_what_algebra_had_cut_off():
+    """At first w ignores t, which cuts t off from the finding. Then w copies t."""
+    random, ignoring = np.random.default_rng(0), [[0.4, 0.6]] * 2
+    nodes = [node("t", BITS, [0.5, 0.5]), node("w", BITS, ignoring, "t")]
+    for at in range(40):  # So many parents keep algebra from summing w out.
+        parents = ["w", *(f"x{before}" for before in range(max(0, at - 12), at))]
+        table = random.dirichlet([0.3, 0.3], (2,) * len(parents))
+        nodes.append(node(f"x{at}", BITS, table, parents))
+    case = routed(sumout.bayesian(nodes).model, "algebra").given({"x39": "1"})
+    assert_allclose(case.marginal("t"), [0.5, 0.5])
+    changed = case.with_table("w", COPY)
+    assert_allclose(changed.marginal("t"), changed.using(method="hugin").marginal("t"))

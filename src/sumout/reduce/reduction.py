@@ -37,7 +37,7 @@ class Reduction(NamedTuple):
     log_constant: float = 0.0
     stand_ins: Mapping[int, int] = {}  # Such a variable has a state for each of its stand-in's.
     witnesses: frozenset[int] = frozenset()  # the sources whose zeros have ruled states out
-    separated: frozenset[int] = frozenset()  # the sources left out as having no bearing
+    separated: frozenset[int] = frozenset()  # variables that these numbers leave with no bearing
     findings: Mapping[int, tuple[int, Floats]] = {}  # a variable's table; what that lacks, in logs
     lone_posteriors: Floats | None = None  # by slot, of variables that are done; NaN for others
 
@@ -138,8 +138,8 @@ class Reduction(NamedTuple):
                 return None
             if source in places:
                 tables[places[source]] = restricted(new, self.states) if self.states else new
-            elif source in self.separated or not model.directed or source in self.variables:
-                return None
+            elif not model.directed or source in self.variables or source in self.separated:
+                return None  # Only the table of a barren variable cannot matter.
         return self._replace(model=model, tables=tables)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -85,13 +86,12 @@ def without_separated(reduction: Reduction, asked: Sequence[int]) -> Reduction:
     kept = [not table.scope or table.scope[0] in joined for table in tables]
     if all(kept):
         return reduction
-    sources = list(zip(reduction.sources, kept, strict=True))
     gone = {variable for variable in holders if variable not in joined}
     return reduction._replace(
         variables=[variable for variable in reduction.variables if variable not in gone],
-        tables=[table for table, stays in zip(tables, kept, strict=True) if stays],
-        sources=[source for source, stays in sources if stays],
-        separated=reduction.separated.union([source for source, stays in sources if not stays]),
+        tables=list(compress(tables, kept)),
+        sources=list(compress(reduction.sources, kept)),
+        separated=reduction.separated | gone,
     )
 
 
