@@ -6,6 +6,7 @@ import pytest
 
 import sumout
 from sumout.fitting import dataset
+from sumout.solver.batches import RowByRow
 from tests.fitting.slow import sampled, slow_counts
 from tests.networks import chain, noisy_diagnosis, pair, voters
 from tests.routes import last_route, routed
@@ -132,3 +133,33 @@ def test_what_cannot_be_counted():
         sumout.markov({"A": [0, 1]}, {"A": [1, 2]}).expected_counts(frame)
     with pytest.raises(sumout.QueryError, match="stated posterior of 'B'"):
         pair().given({"B": sumout.jeffrey([0.5, 0.5])}).fit(frame)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_edges_out_of_complete_columns_are_cut(route):
+    for seed in range(16):
+        network = routed(random_model(seed, directed=True), route)
+        frame = random_cases(network.model, seed)
+        for name in frame.columns[::2]:
+            frame[name] = np.random.default_rng(seed).choice(network.variables[name], len(frame))
+        assert_counts(network.expected_counts(frame), slow_counts(network, frame)[0])
+        fitted = network.fit(frame, only=list(network.variables), iterations=2)
+        assert fitted.fit_report.log_likelihood == pytest.approx(slow_counts(fitted, frame)[1])
+
+
+def test_a_wide_noisy_or_model_with_recorded_causes_is_not_fitted_row_by_row(monkeypatch):
+    random, states = np.random.default_rng(0), ["yes", "no"]
+    causes = [f"cause{at}" for at in range(60)]
+    gates = {f"effect{at}": random.choice(causes, 8, replace=False).tolist() for at in range(100)}
+    network = sumout.bayesian(
+        [sumout.node(name, states, [0.1, 0.9]) for name in causes],
+        [
+            sumout.node(name, states, sumout.noisy_or(dict.fromkeys(own, 0.5), 0.1, "yes"))
+            for name, own in gates.items()
+        ],
+    )
+    frame = pd.DataFrame(random.choice(states, (200, 160)), columns=[*causes, *gates])
+    monkeypatch.delattr(RowByRow, "__call__")
+    fitted = network.fit(frame, iterations=2)
+    expected = sum(fitted.given(row).log_evidence for row in frame.to_dict("records"))
+    assert fitted.fit_report.log_likelihood == pytest.approx(expected)

@@ -96,6 +96,7 @@ class Dataset:
         self.weight, self.lightest = 0.0, math.inf  # of all the cases, and of one
         self.seen = np.zeros(model.offsets[-1], bool)  # by slot: the states that some cell holds
         self.observed: set[int] = set()  # the variables that have a finding in some row
+        self.complete = set(places)  # those whose state every kept row holds
         self._model, self._reader, self._counter = model, CellReader(model, places), counter
         self._block_rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _BLOCK_CELLS // len(places)))
         self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
@@ -175,6 +176,9 @@ class Dataset:
         pickle.dump(block, self._file, pickle.HIGHEST_PROTOCOL)
         self._blocks, self.rows = self._blocks + 1, self.rows + len(block.weights)
         for variable, codes in zip(self.variables, block.cases.codes, strict=True):
+            size = self._model.sizes[variable]
+            if variable in self.complete and not 0 <= codes.min() <= codes.max() < size:
+                self.complete.remove(variable)
             if not (seen := self.seen_states(variable)).all() and codes.max() >= 0:
                 self.observed.add(variable)
                 seen[codes[(codes >= 0) & (codes < len(seen))]] = True

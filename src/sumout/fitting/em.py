@@ -14,7 +14,8 @@ import numpy as np
 
 from sumout.cases.header import match_columns, warn
 from sumout.fitting.dataset import Counter, Dataset
-from sumout.fitting.expectation import Expectation, Families, check_can_count
+from sumout.fitting.expectation import Expectation, check_can_count
+from sumout.fitting.families import Families
 from sumout.fitting.parameters import Parameters
 from sumout.fitting.selection import selection
 from sumout.fitting.source import opened

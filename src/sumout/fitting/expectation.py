@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +11,10 @@ import numpy as np
 from sumout.cases.chunked import Chunking, for_one_worker
 from sumout.cases.header import match_columns, warn
 from sumout.fitting.dataset import Block, Counter, Dataset
+from sumout.fitting.families import Families
 from sumout.fitting.source import opened
 from sumout.formats.writing import MOST_EXPANDED_ENTRIES
-from sumout.model.arrays import Floats, Scope, log
+from sumout.model.arrays import Floats, log
 from sumout.model.checks import MOST_AXES
 from sumout.model.errors import QueryError, listing
 from sumout.model.evidence import Evidence
@@ -36,27 +36,6 @@ class Expected(NamedTuple):
     counts: Floats  # for each entry of the families, end to end
     log_likelihood: float
     left_out: float  # the weight of the impossible cases, which are in neither of the above
-
-
-class Families(NamedTuple):
-    """Some tables of a model that has no noisy gates. Their entries lie end to end."""
-
-    model: Model
-    positions: Scope
-
-    def starts(self) -> list[int]:
-        sizes = [self.model.plain_tables[at].values.size for at in self.positions]
-        return list(accumulate(sizes, initial=0))
-
-    def entries(self) -> Floats:
-        return np.concatenate([self.model.plain_tables[at].values for at in self.positions], None)
-
-    def with_entries(self, entries: Floats) -> Model:
-        tables, end = list(self.model.plain_tables), 0
-        for at in self.positions:
-            scope, old = tables[at]
-            tables[at] = Table(scope, entries[end : (end := end + old.size)].reshape(old.shape))
-        return self.model.changed(tables=tuple(tables))
 
 
 class Expectation:
@@ -93,18 +72,22 @@ class Expectation:
         return Expected(counts, log_likelihood, left_out)
 
     @cached_property
-    def _batch(self) -> Batch:
-        dataset, (model, positions) = self._dataset, self._families
-        few = next(dataset.blocks(_SAMPLED_ROWS)).cases
+    def _route(self) -> tuple[Batch, Families]:
+        dataset, families, cache = self._dataset, self._families, self._cache
+        observed = dataset.observed | self._evidence.variables(families.model)
+        if (cut := families.cut(dataset.complete, observed)).copied:
+            families, cache = cut, cache.for_another_model()
+        few = families.with_copies(next(dataset.blocks(_SAMPLED_ROWS)).cases)
         workers = 1 if self._settings.device == "cpu" else worker_count(self._settings)
-        workload = Workload(dataset.variables, dataset.rows, lambda: few, workers, self._rounds)
-        solver = Solver(model, for_one_worker(self._settings), self._cache)
+        workload = Workload(few.variables, dataset.rows, lambda: few, workers, self._rounds)
+        solver = Solver(families.model, for_one_worker(self._settings), cache)
         self._watch.begin("planning", 0)
-        return solver.batch(Query(families=positions), self._evidence, workload, self._watch)
+        query = Query(families=families.positions)
+        return solver.batch(query, self._evidence, workload, self._watch), families
 
     def _parts(self, entries: Floats, label: str) -> Iterator[tuple[Expected, int]]:
-        batch, families, watch, rows = self._batch, self._families, self._watch, self._dataset.rows
-        cells = _CELLS_PER_FINDING * len(self._dataset.variables)
+        (batch, families), watch, rows = self._route, self._watch, self._dataset.rows
+        cells = _CELLS_PER_FINDING * (len(self._dataset.variables) + len(families.copied))
         chunking = Chunking(self._settings, [batch], rows, cells)
         blocks, threads = self._dataset.blocks(chunking.length), chunking.threads
         watch.begin(label, rows)
@@ -112,13 +95,13 @@ class Expectation:
             # Workers keep their program while what is shared stays the same, as entries do not.
             chunks = ((entries, block) for block in blocks)
             return spread(_elsewhere, (batch, families), chunks, threads, executor, watch)
-        shared = batch.rebound(families.with_entries(entries)), Subwatch(watch)
+        shared = batch.rebound(families.with_entries(entries)), families, Subwatch(watch)
         return spread(_expected, shared, blocks, threads, None, watch)
 
 
-def _expected(shared: tuple[Batch, Watch], block: Block) -> tuple[Expected, int]:
-    (batch, watch), (cases, weights) = shared, block
-    logs, counts, *_ = batch(cases, watch, weights)
+def _expected(shared: tuple[Batch, Families, Watch], block: Block) -> tuple[Expected, int]:
+    (batch, families, watch), (cases, weights) = shared, block
+    logs, counts, *_ = batch(families.with_copies(cases), watch, weights)
     possible = logs > -math.inf
     log_likelihood = float((np.where(possible, logs, 0) * weights).sum())
     return Expected(counts, log_likelihood, float(weights[~possible].sum())), len(weights)
@@ -127,7 +110,7 @@ def _expected(shared: tuple[Batch, Watch], block: Block) -> tuple[Expected, int]
 def _elsewhere(shared: tuple[Batch, Families], chunk: tuple[Floats, Block]) -> tuple[Expected, int]:
     (batch, families), (entries, block) = shared, chunk
     watch = Watch(batch.solver.settings)
-    return _expected((batch.rebound(families.with_entries(entries)), watch), block)
+    return _expected((batch.rebound(families.with_entries(entries)), families, watch), block)
 
 
 def check_can_count(model: Model, evidence: Evidence) -> None:

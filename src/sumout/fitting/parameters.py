@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sumout.fitting.expectation import Families
+from sumout.fitting.families import Families
 from sumout.model.arrays import Floats, Integers, Mask, Scope, frozen
 from sumout.model.model import Model
 from sumout.model.table import NoisyMax, Table
