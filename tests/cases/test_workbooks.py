@@ -143,3 +143,14 @@ def test_only_a_workbook_has_sheets(tmp_path):
     (tmp_path / "in.csv").write_text("age\n1\n")
     with pytest.raises(sumout.EvidenceError, match="no workbook"):
         run("in.csv", sheet="1")
+
+
+def test_a_formula_without_a_saved_value_is_no_blank():
+    pd.DataFrame({"total": ["=B2", "=B3"], "age": [1, "=B2*7"]}).to_excel(
+        "in.xlsx", index=False, engine="openpyxl"
+    )
+    with pytest.raises(sumout.EvidenceError, match=r"row 3 .* 'age'.* formula with no saved value"):
+        run()
+    first, second = worn(errors="mark")
+    assert first == pytest.approx(0.02)
+    assert pd.isna(second)

@@ -1,10 +1,12 @@
 """Reads the cases on one sheet of a workbook, through calamine."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from io import BytesIO
 from itertools import compress, islice
 from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -17,6 +19,8 @@ from sumout.model.model import Model
 from sumout.model.names import Names, number_text
 
 _GREATEST_WHOLE = 2**53  # that a spreadsheet's number holds exactly
+_NOT_CALCULATED = re.compile(rb'(<c(?: [rs]="\w+")+)><f\b[^<>]*(?:/>|>[^<]*</f>)<v(?: ?/>|></v>)')
+_NO_VALUE = rb'\1 t="str"><v>(a formula with no saved value)</v>'
 
 
 class SheetFrame(ArrowFrame):
@@ -43,7 +47,7 @@ class _Sheet(NamedTuple):
 def read_sheet(model: Model, data: bytes, wanted: str | None) -> SheetFrame:
     """The sheet with this name or number, or else the first that holds cases."""
     try:
-        with CalamineWorkbook.from_filelike(BytesIO(data)) as workbook:
+        with CalamineWorkbook.from_filelike(_with_lost_values_marked(data)) as workbook:
             names = _sheet_names(workbook, wanted)
             sheet = _best(_loaded(model, workbook, name) for name in names)
     except CalamineError as error:
@@ -56,6 +60,24 @@ def read_sheet(model: Model, data: bytes, wanted: str | None) -> SheetFrame:
     if others := [name for name in names if name != sheet.name]:
         warn(f"the sheet {sheet.name!r} was read, and not {listing(others)}: see --sheet")
     return _frame(sheet, sheet.header)
+
+
+def _with_lost_values_marked(data: bytes) -> BytesIO:
+    """openpyxl saves formulas without their values, and calamine would read those as blanks."""
+    try:
+        with ZipFile(BytesIO(data)) as given:
+            if b"fullCalcOnLoad" not in given.read("xl/workbook.xml"):  # Its values are there.
+                return BytesIO(data)
+            with ZipFile(marked := BytesIO(), "w") as copy:
+                for name in dict.fromkeys(given.namelist()):
+                    part = given.read(name)
+                    copy.writestr(
+                        name, _NOT_CALCULATED.sub(_NO_VALUE, part) if b"<f" in part else part
+                    )
+    except (BadZipFile, KeyError, RuntimeError):  # It is no .xlsx: calamine tells what it is.
+        return BytesIO(data)
+    marked.seek(0)
+    return marked
 
 
 def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
