@@ -66,7 +66,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.network and (self.parents or self.states):
             raise QueryError("a network has its own parents and states: give one or the other")
         features, named = _features(X)
-        labels, self.classes_ = _labels(y, features.length)
+        labels, distinct = _labels(y, features.length)
         target = self._target(features.header if named else None, getattr(y, "name", None))
         self._titles = features.header if named else self._array_titles(features, target)
         self.n_features_in_ = len(self._titles)
@@ -83,12 +83,11 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         parents = self.parents or naive
         start = self.network or Network(uniform_model(cases, parents, self.states))
         at = start.model.index(target)
+        self.target_, variable = start.model.variables[at].name, start.model.variables[at]
+        self.classes_ = distinct[[variable.finding(label) != BLANK for label in distinct]]
+        self._class_states = _states_of(self.classes_, variable)
         options = {name: getattr(self, name) for name in _OPTIONS}
         self.network_ = start.fit(cases, weights=weights, **options)
-        self.target_, variable = start.model.variables[at].name, start.model.variables[at]
-        self._class_states = [variable.index(label) for label in self.classes_]
-        if len(set(self._class_states)) < len(self.classes_):
-            raise EvidenceError(f"several labels mean the same state of {self.target_!r}")
         self.n_iter_ = self.network_.fit_report and self.network_.fit_report.iterations
         return self
 
@@ -165,6 +164,21 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Coded(codes, [_known(model.variables[matches[0]], label) for label in labels])
 
 
+def _states_of(classes: Any, target: Variable) -> list[int]:
+    states = list(map(target.finding, classes))
+    if UNKNOWN in states:
+        complaint = target.complaint(classes.tolist()[states.index(UNKNOWN)])
+        if classes.tolist() == list(range(len(classes))):
+            complaint += (
+                ". cross_val_predict and ensembles turn labels into 0, 1 and so on: for those, "
+                "give parents=... and leave out the network and the target's states"
+            )
+        raise EvidenceError(complaint)
+    if len(set(states)) < len(states):
+        raise EvidenceError(f"several labels mean the same state of {target.name!r}")
+    return states
+
+
 def _known(variable: Variable, label: object) -> object:
     return label if is_uncertain(label) or variable.finding(label) != UNKNOWN else None
 
@@ -195,7 +209,10 @@ def _labels(y: Any, length: int) -> tuple[Coded, Any]:
     if cells.dtype.kind in "biuf":
         known = cells == cells
     else:
-        known = np.array([not (is_null(each) or is_blank_mark(each)) for each in cells], bool)
+        known = np.array([not is_null(each) for each in cells], bool)
+        # Among names, a mark such as "NA" may be a state, which only the target can tell.
+        if not all(isinstance(each, str) for each in cells[known]):
+            known &= np.array([not is_blank_mark(each) for each in cells], bool)
     labels = cells[known]
     if labels.dtype == object and not all(isinstance(label, str) for label in labels):
         labels = np.array(labels.tolist())

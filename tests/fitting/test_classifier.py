@@ -13,7 +13,7 @@ from tests.fitting.slow import sampled
 pytest.importorskip("sklearn")
 
 from sklearn.datasets import load_iris
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer
@@ -79,6 +79,7 @@ def test_pipelines_and_searches():
         (pd.Series([10, 9, None, 9], dtype="Int64"), "i"),
         (pd.Series([10, 9, None, 9], dtype="Int64").astype("category"), "i"),
         (pd.Series(["a", "b", None, "b"]), "O"),
+        (pd.Series([10, 9, "?", 9]), "i"),
     ],
 )
 def test_labels_keep_their_type(labels, kind):
@@ -104,3 +105,21 @@ import pydoc, sumout; from sumout import *; pydoc.render_doc(sumout)
 try: sumout.NetworkClassifier
 except QueryError as error: print(error)"""
     assert "'sklearn' extra" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+@pytest.mark.parametrize(
+    ("states", "classes"),
+    [(None, ["EU", "NA"]), (["NA", "EU", "?"], ["?", "EU", "NA"]), (["EU", "US"], ["EU"])],
+)
+def test_the_targets_states_tell_a_label_from_a_blank(states, classes):
+    classifier = NetworkClassifier(target="region", states=states and {"region": states})
+    classifier.fit([["p"], ["q"], ["p"], ["r"]], ["NA", "EU", "NA", "?"])
+    assert classifier.classes_.tolist() == classes
+
+
+def test_renumbered_labels_need_a_structure():
+    with pytest.raises(sumout.EvidenceError, match=r"cross_val_predict .* give parents"):
+        cross_val_predict(NetworkClassifier(ASIA), X, Y, method="predict_proba")
+    parents = {name: ASIA.parents(name) for name in ASIA.variables}
+    chances = cross_val_predict(NetworkClassifier(parents=parents), X, Y, method="predict_proba")
+    assert ((chances[:, 1] > 0.5) == (Y == "yes")).mean() > 0.75

@@ -180,3 +180,16 @@ def test_doubtful_states_get_a_warning():
 def test_bad_structures(parents, options, words):
     with pytest.raises(sumout.SumoutError, match=words):
         sumout.fit(THREE.assign(blank=None), parents, **options)
+
+
+def test_names_that_look_like_blanks_are_states():
+    regions = pd.Categorical(["NA", "EU", "NA", "?"])
+    frame = pd.DataFrame({"region": regions, "ion": ["Na", "K", "Na", "N/A"]})
+    net = sumout.fit(frame, {"region": [], "ion": []}, prior=0)
+    assert net.marginal("region").to_dict() == pytest.approx({"EU": 1 / 3, "NA": 2 / 3}, abs=1e-3)
+    assert net.marginal("ion").to_dict() == pytest.approx({"K": 1 / 3, "Na": 2 / 3}, abs=1e-3)
+
+
+def test_intervals_in_text_come_in_rising_order():
+    net = sumout.fit(pd.DataFrame({"x": ["(10, 20]", "(0, 5]", "(5, 10]"]}), {"x": []})
+    assert net.about("x").edges == (0, 5, 10, 20)

@@ -19,10 +19,13 @@ from sumout.model.findings import Finding
 from sumout.model.labels import in_order
 from sumout.model.model import Model
 from sumout.model.names import Names, is_blank_mark, is_null, number_in
+from sumout.model.scale import interval_in
 from sumout.model.variable import Variable
 
 _CHUNK_ROWS = 2**17
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]*)\.0")
+_NAMES_LIKE_BLANKS = "Na", "Nan"  # No program writes a missing value so.
+_CATEGORIES_LIKE_BLANKS = *_NAMES_LIKE_BLANKS, "NA"
 _MANY_FRACTIONS = 20  # A column with more is likely to hold measurements.
 
 
@@ -85,7 +88,7 @@ def _found_variables(source: Source, places: dict[str, int]) -> dict[str, Variab
         for name, own in texts.items():
             codes, labels = coded(frame, places[name], rows)
             used = np.flatnonzero(np.bincount(codes.astype(np.intp) + 1)[1:]).tolist()
-            own.update(_state_names(labels[at] for at in used))
+            own.update(_state_names((labels[at] for at in used), _NAMES_LIKE_BLANKS))
             check_limit(len(own), MOST_STATES, f"different values in the column of {name!r}")
     variables = {}
     for name, categories in declared.items():
@@ -100,20 +103,22 @@ def _categories(frame: Frame, place: int) -> list[str] | None:
     """The states that the column's type lists: pandas' categories, or an ordered dictionary."""
     column = frame.column(place)
     if isinstance(column, Coded):
-        return list(dict.fromkeys(_state_names(column.labels)))
+        return list(dict.fromkeys(_state_names(column.labels, _CATEGORIES_LIKE_BLANKS)))
     kind = column.type if isinstance(column, pa.ChunkedArray) else pa.null()
     if pa.types.is_dictionary(kind) and kind.ordered:
         labels = (label for each in column.chunks for label in each.dictionary.to_pylist())  # type: ignore[union-attr]
-        return list(dict.fromkeys(_state_names(labels)))
+        return list(dict.fromkeys(_state_names(labels, _CATEGORIES_LIKE_BLANKS)))
     return None
 
 
-def _state_names(labels: Iterable[object]) -> Iterable[str]:
+def _state_names(labels: Iterable[object], not_blank: Sequence[str]) -> Iterable[str]:
     """The name for each label that is neither a blank nor an uncertain finding."""
     for label in labels:
-        if not (is_null(label) or is_blank_mark(label) or is_uncertain(label)):
+        text = str(label).strip()
+        blank = is_null(label) or (is_blank_mark(label) and text not in not_blank)
+        if not (blank or is_uncertain(label)):
             # pandas turns a column of integers into floats as soon as it has a blank.
-            whole = _WHOLE_FLOAT.fullmatch(text := str(label).strip())
+            whole = _WHOLE_FLOAT.fullmatch(text)
             yield whole[1] if whole else text
 
 
@@ -123,6 +128,9 @@ def is_uncertain(label: object) -> bool:
 
 
 def _sorted_states(name: str, texts: set[str]) -> Sequence[str]:
+    intervals = {text: interval for text in texts if (interval := interval_in(text))}
+    if len(intervals) == len(texts):
+        return sorted(texts, key=lambda text: (intervals[text], text))
     numbers = {text: number for text in texts if (number := number_in(text)) is not None}
     if len(numbers) < len(texts):
         folded = {text: text.casefold() for text in sorted(texts)}
