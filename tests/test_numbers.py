@@ -173,3 +173,10 @@ def test_a_first_query_imports_nothing_that_it_does_not_need(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
     assert not {"dataclasses", "sumout.model.factor", "sumout.model.scale"} & {*done.stdout.split()}
+
+
+def test_intervals_as_agrum_names_them():
+    net = bayesian(node("x", ["[1.5;2.5[", "[2.5;4]"], [0.5, 0.5]))
+    assert net.about("x").edges == (1.5, 2.5, 4)
+    found = [net.given({"x": number}).findings["x"] for number in (1.5, 2.5, 4)]
+    assert found == ["[1.5;2.5[", "[2.5;4]", "[2.5;4]"]

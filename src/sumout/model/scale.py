@@ -17,6 +17,7 @@ from sumout.model.names import number_in, number_text
 from sumout.model.variable import BLANK, UNKNOWN
 
 _BRACKETED = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")  # as pandas and R name their bins
+_AGRUMS = re.compile(r"(\[)([^;]+);([^;]+)([\[\]])")  # [0;5[, which leaves out 5
 _FEW_CUTS = 32  # Up to here, comparing with each cut is quicker than a binary search.
 _VALUES_LISTED = 12
 
@@ -144,7 +145,7 @@ def scale_of(states: Sequence[str], about: About) -> Scale | None:
 
 def interval_in(text: str) -> Interval | None:
     """The interval that text such as "(0, 30]" spells."""
-    if not (found := _BRACKETED.fullmatch(text)):
+    if not (found := _BRACKETED.fullmatch(text) or _AGRUMS.fullmatch(text)):
         return None
     low, high = number_in(found[2]), number_in(found[3])
     if low is None or high is None or low > high:
