@@ -209,3 +209,24 @@ def test_long_work_shows_progress_on_a_terminal_and_stops_on_interrupt(tmp_path)
         process.send_signal(signal.SIGINT)
         assert (process.stdout.read(), process.wait()) == (b"", 130)
     os.close(screen)
+
+
+def test_a_title_may_start_with_a_name_and_a_sign():
+    net = sumout.bayesian(sumout.node("smell", ["yes", "no"], [0.5, 0.5], title="Smell = gas"))
+    assert parse_finding(net.model, "Smell = gas=yes") == {"smell": "yes"}
+    assert parse_finding(net.model, "Smell = yes") == {"smell": "yes"}
+
+
+def test_an_explanation_cut_down_to_what_is_unusual(run):
+    line = "mpe asia -e xray=yes -e dysp=yes -e smoke=yes --unusual"
+    table, figures = run(line)[1].split("\n\n")
+    assert [row.split() for row in table.splitlines()] == [
+        ["variable", "state", "usually"],
+        ["lung", "yes", "no"],
+        ["either", "yes", "no"],
+        ["bronc", "yes", "no"],
+    ]
+    assert figures.startswith("P(x | e)")
+    both = run("mpe asia -e smoke=no --top 2 --unusual")[1].split("\n\n")[0]
+    assert both.split()[4:] == ["dysp", "no", "yes", "no", "bronc", "no", "yes", "no"]
+    assert run(f"{line} --json")[0] == 2

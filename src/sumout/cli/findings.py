@@ -18,7 +18,7 @@ def parse_finding(model: Model, text: str) -> dict[str, object]:
         raise EvidenceError(f"write a finding as VARIABLE=STATE, not {text!r}")
     names = {sign: text[: sign.start()].strip() for sign in signs}
     exact = (sign for sign in signs if names[sign] in model.positions)
-    close = (sign for sign in signs if model.matches(names[sign]))
+    close = (sign for sign in reversed(signs) if model.matches(names[sign]))  # the longest first
     sign = next(chain(exact, close), signs[0])
     variable, value = model.variables[model.index(names[sign])], text[sign.end() :]
     name, is_state = variable.name, variable.matches
