@@ -193,3 +193,14 @@ def test_names_that_look_like_blanks_are_states():
 def test_intervals_in_text_come_in_rising_order():
     net = sumout.fit(pd.DataFrame({"x": ["(10, 20]", "(0, 5]", "(5, 10]"]}), {"x": []})
     assert net.about("x").edges == (0, 5, 10, 20)
+
+
+def test_what_cannot_be_fitted_to_is_named():
+    net = sumout.example("asia")
+    samples = net.sample(3, seed=0)
+    with pytest.raises(sumout.EvidenceError, match="give its to_frame"):
+        net.fit(samples)
+    with pytest.raises(sumout.EvidenceError, match="all have weight 0"):
+        net.fit(samples.to_frame(), weights=[0, 0, 0])
+    with pytest.raises(sumout.QueryError, match="prior must be at most"):
+        net.fit(samples.to_frame(), prior=1e308)

@@ -32,6 +32,7 @@ from sumout.solver.solver import Solver
 
 _ROUNDS_FOR_BLANKS, _ROUNDS_IF_HIDDEN = 20, 100  # guesses, which say what planning is worth
 _TRIALS, _ROUNDS_OF_A_TRIAL = 10, 8
+_MOST_PSEUDO_COUNT = 1e290  # The sum of many more would overflow.
 _NO_CASE = 1e-6  # of the lightest case. A smaller count is reported as none.
 _NEGLIGIBLE = 1e-15  # likewise. Such a count would only shrink until floats could not hold it.
 
@@ -51,6 +52,8 @@ class Options(NamedTuple):
             value = getattr(self, name)
             if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise QueryError(f"{name} must be a finite number, 0 or more, not {value!r}")
+            if float(value) > _MOST_PSEUDO_COUNT:
+                raise QueryError(f"{name} must be at most {_MOST_PSEUDO_COUNT:g}, not {value!r}")
         least = {"iterations": 1, "restarts": 0}
         least |= {} if isinstance(self.seed, np.random.Generator | None) else {"seed": 0}
         for name, bound in least.items():
@@ -111,6 +114,10 @@ class _Fit:
         options: Options,
         watch: Watch,
     ) -> None:
+        if not dataset.weight:
+            raise EvidenceError(
+                "there is nothing to fit to: there are no cases, or all have weight 0"
+            )
         if not dataset.observed:
             raise EvidenceError("there is nothing to fit to: no case observes any variable")
         model, self._dataset, self._options = solver.model, dataset, options

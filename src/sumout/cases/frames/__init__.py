@@ -8,6 +8,7 @@ import pyarrow as pa
 from sumout.cases.frames.arrow_frame import ArrowFrame
 from sumout.cases.frames.base import Frame
 from sumout.model.errors import EvidenceError
+from sumout.model.results import Samples
 
 
 def as_frame(native: Any) -> Frame:
@@ -30,8 +31,10 @@ def as_frame(native: Any) -> Frame:
     try:
         other = narwhals.from_native(native)
     except TypeError:
+        advice = ": give its to_frame()" if isinstance(native, Samples) else ""
         raise EvidenceError(
-            f"the cases must be a pandas, Polars or Arrow table, not a {type(native).__name__}"
+            "the cases must be a pandas, Polars or Arrow table, "
+            f"not a {type(native).__name__}{advice}"
         ) from None
     lazy = isinstance(other, narwhals.LazyFrame)
     return as_frame(other.collect().to_native() if lazy else other.to_arrow())
