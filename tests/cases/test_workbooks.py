@@ -1,5 +1,9 @@
 """Workbooks in and out, written and read back by a second library."""
 
+import os
+import signal
+import subprocess
+import sys
 from datetime import datetime
 
 import openpyxl
@@ -154,3 +158,15 @@ def test_a_formula_without_a_saved_value_is_no_blank():
     first, second = worn(errors="mark")
     assert first == pytest.approx(0.02)
     assert pd.isna(second)
+
+
+def test_termination_leaves_no_rows_behind(tmp_path):
+    script = """import signal, pyarrow as pa
+from sumout.cases.files.workbooks import WorkbookWriter
+def pieces():
+    yield [("private",)]
+    signal.raise_signal(signal.SIGTERM)
+WorkbookWriter("out.xlsx").save(pa.schema({"note": pa.string()}), pieces())"""
+    ended = subprocess.run([sys.executable, "-c", script], env={**os.environ, "TMPDIR": "."})
+    assert ended.returncode == -signal.SIGTERM
+    assert os.listdir(tmp_path) == ["pump.xdsl"]

@@ -14,6 +14,9 @@ from typing import BinaryIO
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
 _MOST_LINKS = 40
 _OWNER_ONLY, _AS_THE_UMASK_ALLOWS = 0o600, 0o666
+_unfinished: set[Path] = set()  # the temporary files and folders that are in use
+if hasattr(os, "register_at_fork"):  # A worker that is terminated must not remove its parent's.
+    os.register_at_fork(after_in_child=_unfinished.clear)
 
 
 @contextmanager
@@ -35,16 +38,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     open stream such as /dev/stdout is added to.
     """
     if stream := _open_stream(path):
-        from tempfile import TemporaryDirectory
-
-        with stream, TemporaryDirectory() as folder:
-            yield (temporary := Path(folder, Path(path).name))
+        with stream, scratch_folder() as folder:
+            yield (temporary := folder / Path(path).name)
             stream.write(temporary.read_bytes())
     elif os.path.exists(path) and not os.path.isfile(path):
         yield Path(path)
     else:
         with _beside(path) as temporary:
             yield temporary
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that is removed even if the process is terminated."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder, _removed_on_termination(Path(folder)):
+        yield Path(folder)
 
 
 def _open_stream(path: str | os.PathLike[str]) -> BinaryIO | None:
@@ -101,20 +111,28 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 @contextmanager
 def _removed_on_termination(path: Path) -> Iterator[None]:
-    """SIGTERM and SIGHUP skip `finally`, so remove the file before they take their course."""
-
-    def terminate(number: int, _: object) -> None:
-        path.unlink(missing_ok=True)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
+    """SIGTERM and SIGHUP skip `finally`, so remove the path before they take their course."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     may_handle = threading.current_thread() is threading.main_thread()
     fatal = [each for each in numbers if may_handle and signal.getsignal(each) is signal.SIG_DFL]
     for number in fatal:
-        signal.signal(number, terminate)
+        signal.signal(number, _terminate)
+    _unfinished.add(path)
     try:
         yield
     finally:
+        _unfinished.discard(path)
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _terminate(number: int, _: object) -> None:
+    from shutil import rmtree
+
+    for path in list(_unfinished):
+        if path.is_dir():
+            rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)

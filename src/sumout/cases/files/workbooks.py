@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import xlsxwriter
 
-from sumout.formats.atomic import writing
+from sumout.formats.atomic import scratch_folder, writing
 from sumout.model.errors import QueryError
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
@@ -38,7 +37,7 @@ class WorkbookWriter(NamedTuple):
 
     def save(self, schema: pa.Schema, pieces: Iterable[Rows]) -> None:
         _check_limit(len(schema), _MOST_COLUMNS, "columns")
-        with TemporaryDirectory() as folder, writing(self.path) as file:
+        with scratch_folder() as folder, writing(self.path) as file:
             options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
             try:
                 with xlsxwriter.Workbook(file, options) as workbook:
