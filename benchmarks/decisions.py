@@ -10,7 +10,7 @@ import sumout
 from benchmarks import harness, models
 from benchmarks.harness import Table, duration, per_call, timed
 
-GENERATED = [(20, 2), (20, 4), (50, 3), (50, 5), (100, 3), (100, 5), (200, 3), (200, 6)]
+GENERATED = [(20, 2), (20, 4), (50, 3), (50, 4), (100, 3), (100, 4), (200, 3), (200, 4)]
 PEER_SECONDS = 60
 
 

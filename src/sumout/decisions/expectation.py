@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 Pairs = Mapping[int, Floats]
 """The numbers of each term, by its key."""
 
-_SMALL_JOINT = 4096  # entries
+_SMALL_JOINT, _MOST_AXES = 4096, 32
 _REMEMBERED_ENTRIES = 2**15
 # This times a pair gives the least and the most that its gain less its loss may truly be.
 _BOUNDS = np.array([[1 - ROUNDING, -1 - ROUNDING], [1 + ROUNDING, -1 + ROUNDING]])
@@ -52,21 +52,16 @@ class Expectation:
     def __init__(self, whole: Model, stage: Stage, cache: Cache) -> None:
         self.stage, self._whole, self._cache = stage, whole, cache
         decided = () if stage.decision is None else (stage.decision,)
-        tables = [whole.plain_tables[at] for at in stage.tables]
         scopes = [stage.situation, decided, *[scope for _, scope in stage.terms]]
-        variables = list(dict.fromkeys(chain(*scopes)))
-        self._small = math.prod(map(whole.sizes.__getitem__, variables)) <= _SMALL_JOINT
+        variables = dict.fromkeys(chain(*scopes))
+        self._sizes = [whole.sizes[at] for at in variables]
+        self._small = math.prod(self._sizes) <= _SMALL_JOINT and len(variables) < _MOST_AXES
         self._kept = tuple(range(len(variables) if self._small else len(stage.situation + decided)))
-        variables = list(
-            dict.fromkeys(chain(variables, stage.findings, *[t.scope for t in tables]))
-        )
-        self._numbers = {variable: at for at, variable in enumerate(variables)}
-        self._model = Model(
-            tuple([whole.variables[at] for at in variables]),
-            tuple([Table(self._local(scope), values) for scope, values in tables]),
-            directed=False,
-        )
-        self._shape = self._model.sizes[: len(stage.situation)]
+        families = [whole.plain_tables[at].scope for at in stage.tables]
+        variables = dict.fromkeys(chain(variables, stage.findings, *families))
+        self._numbers = dict(zip(variables, range(len(variables)), strict=True))
+        self._scopes = [self._local(scope) for _, scope in stage.terms]
+        self._shape = self._sizes[: len(stage.situation)]
         self._options = whole.sizes[decided[0]] if decided else 1
         self._optima: LRU[Optimum] = LRU(64)
         self._solvers: dict[bool, tuple[list[Floats], Solver]] = {}
@@ -75,11 +70,7 @@ class Expectation:
         sources, evidence = [terms[key] for key, _ in self.stage.terms], self._own(evidence)
         key = evidence.key(), *map(id, sources)
         if not (optimum := self._optima.get(key)):
-            solver, query = self._posed(sources, settings)
-            # With nothing kept, the only question is whether the findings are possible.
-            answer = solver.solve(query, evidence) if query.kept or evidence else None
-            logs = answer.logs if answer and query.kept else np.zeros(1)
-            pairs = self._averaged(logs, sources) if self._small else pairs_in(logs.reshape(-1, 3))
+            pairs = self._expected(sources, evidence, settings)
             choices, best = chosen(pairs.reshape(-1, self._options, 2))
             optimum = Optimum(choices.reshape(self._shape), best.reshape(*self._shape, 2), sources)
             entries = best.size + sum([each.size for each in sources])
@@ -108,6 +99,22 @@ class Expectation:
         solver, query = self._posed(sources, settings)
         return solver.forecast(query, self._own(evidence))
 
+    def _expected(self, sources: list[Floats], evidence: Evidence, settings: Settings) -> Floats:
+        """The pair of each situation and option."""
+        if self._small and not (self.stage.tables or evidence):  # Nothing is left to chance.
+            return self._summed(sources)
+        solver, query = self._posed(sources, settings)
+        logs = solver.solve(query, evidence).logs
+        if not query.kept:  # The only question was whether the findings are possible.
+            return self._summed(sources)
+        if not self._small:
+            return pairs_in(logs.reshape(-1, 3))
+        rows = logs.reshape(math.prod(self._shape) * self._options, 1, -1)
+        with np.errstate(invalid="ignore"):
+            weights = np.exp(rows - rows.max(axis=2, keepdims=True))
+        weights /= weights.sum(axis=2, keepdims=True)
+        return weights @ self._summed(sources).reshape(len(rows), -1, 2)
+
     def _posed(self, sources: list[Floats], settings: Settings) -> tuple[Solver, Query]:
         needed = math.prod(self._shape) * self._options * 3 * BYTES_PER_JOINT_ENTRY
         if needed > settings.memory_budget and self.stage.decision is not None:
@@ -125,38 +132,33 @@ class Expectation:
         if not solver or (summing and list(map(id, known)) != list(map(id, sources))):
             model, cache = self._model, solver.cache if solver else self._cache.for_another_model()
             if summing:
-                scopes = [self._local(scope) for _, scope in self.stage.terms]
-                model = with_total(model, [(scopes[at], sources[at]) for at in self._chain_order])
+                terms = [(self._scopes[at], sources[at]) for at in self._chain_order]
+                model = with_total(model, terms)
             solver = Solver(model, settings, cache)
             self._solvers[summing] = sources, solver
         return solver if solver.settings is settings else solver.under(settings)
 
     @cached_property
     def _chain_order(self) -> list[int]:
-        return chain_order(self._model, [self._local(scope) for _, scope in self.stage.terms])
-
-    def _averaged(self, logs: Floats, sources: list[Floats]) -> Floats:
-        """The pairs for each situation and option, from the joint table of all the terms."""
-        rows = logs.reshape(math.prod(self._shape) * self._options, -1)
-        total = np.zeros((rows.size, 2))
-        with np.errstate(invalid="ignore", over="ignore"):
-            for pairs, places in zip(sources, self._places, strict=True):
-                total += pairs.reshape(-1, 2)[places]
-            weights = np.exp(rows - rows.max(axis=1, keepdims=True))
-            weights /= weights.sum(axis=1, keepdims=True)
-            return weights[:, None] @ total.reshape(*rows.shape, 2)
+        return chain_order(self._model, self._scopes)
 
     @cached_property
-    def _places(self) -> list[Integers]:
-        """For each term, where each entry of the joint table lies in it."""
-        shape, found = self._model.sizes[: len(self._kept)], list[Integers]()
-        states = np.indices(shape).reshape(len(shape), math.prod(shape))
-        for _, scope in self.stage.terms:
-            places = np.zeros(states.shape[1], np.intp)
-            for axis in self._local(scope):
-                places = places * shape[axis] + states[axis]
-            found.append(places)
-        return found
+    def _model(self) -> Model:
+        tables = map(self._whole.plain_tables.__getitem__, self.stage.tables)
+        return Model(
+            tuple(map(self._whole.variables.__getitem__, self._numbers)),
+            tuple([Table(self._local(scope), values) for scope, values in tables]),
+            directed=False,
+        )
+
+    def _summed(self, sources: list[Floats]) -> Floats:
+        """The sum of the terms' pairs, for each entry of the joint table."""
+        total, axes = np.zeros((*self._sizes, 2)), range(len(self._sizes))
+        for pairs, scope in zip(sources, self._scopes, strict=True):
+            others = [axis for axis in axes if axis not in scope]
+            view = total.transpose(*others, *scope, -1)
+            view += pairs
+        return total
 
     def _own(self, evidence: Evidence) -> Evidence:
         """The findings that this stage needs, on its own model."""
@@ -171,7 +173,7 @@ class Expectation:
         )
 
     def _local(self, scope: Scope) -> Scope:
-        return tuple(map(self._numbers.__getitem__, scope))
+        return tuple([self._numbers[at] for at in scope])
 
 
 def chosen(pairs: Floats) -> tuple[Integers, Floats]:

@@ -65,8 +65,9 @@ class Likelihood(Finding):
         return f"{type(self).__name__.lower()}({', '.join(texts)})"
 
     def vector(self, variable: Variable) -> Floats:
-        labels = variable.states if self.states is None else self.states
-        order = [variable.index(label) for label in labels]
+        if self.states is None and len(self.weights) == variable.size:
+            return frozen(self.weights)
+        order = [variable.index(label) for label in self.states or ()]
         if sorted(order) != list(range(variable.size)) or len(self.weights) != variable.size:
             raise EvidenceError(
                 f"{self} on {variable.name!r} needs one number for each of its states: "

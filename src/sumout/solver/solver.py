@@ -143,8 +143,9 @@ class Solver:
         return Contraction(outline, self.settings, self.cache, watch.advance)
 
     def _needs_no_plan(self, query: Query, evidence: Evidence) -> bool:
-        plain = (query.only_sums or query.kept) and not evidence.weighted
-        return bool(plain) and self.cache.tactics.route in (None, JOINT) and is_tiny(self.model)
+        if evidence.weighted or self.cache.tactics.route not in (None, JOINT):
+            return False
+        return bool(query.only_sums or query.kept) and is_tiny(self.model, query)
 
     def _solve_directly(self, query: Query, evidence: Evidence) -> Answer:
         with Watch(self.settings) as watch:

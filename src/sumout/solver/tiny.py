@@ -13,15 +13,17 @@ from sumout.model.query import Answer, Query
 
 JOINT = "joint"
 
-_LARGEST_JOINT, _MOST_VARIABLES, _MOST_TABLES = 512, 12, 24
+_MOST_VARIABLES, _MOST_TABLES = 12, 24
+_LARGEST_JOINT, _LARGEST_FOR_POSTERIORS = 4096, 512  # entries
 _SMALLEST_ENTRY = 1e-12  # So many tables of such entries, or their inverses, stay within floats.
 
 
-def is_tiny(model: Model) -> bool:
+def is_tiny(model: Model, query: Query) -> bool:
     """Whether its joint table is small, and no product in that can leave the floats."""
     if not (0 < len(model.sizes) <= _MOST_VARIABLES and 0 < len(model.tables) <= _MOST_TABLES):
         return False
-    if model.hidden_variables or math.prod(model.sizes) > _LARGEST_JOINT:
+    largest = _LARGEST_JOINT if query.kept else _LARGEST_FOR_POSTERIORS
+    if model.hidden_variables or math.prod(model.sizes) > largest:
         return False
     entries = np.concatenate([table.values for table in model.plain_tables], axis=None)
     return bool(
@@ -31,20 +33,21 @@ def is_tiny(model: Model) -> bool:
 
 def from_joint(model: Model, query: Query, evidence: Evidence) -> Answer:
     """P(e), and posteriors or a joint table, under observed states alone."""
-    axes, has_state, offsets = range(len(model.sizes)), _has_state(model.sizes), model.offsets
+    axes, offsets = range(len(model.sizes)), model.offsets
     operands: list[Any] = [np.ones(model.sizes), axes]
     for scope, values in model.plain_tables:
         operands += values, scope
     operands.append(axes)
-    joint = np.einsum(*operands).ravel()
+    joint = np.einsum(*operands)
     for slot in evidence.observed:
-        joint *= has_state[slot]
+        variable = model.owners[slot]
+        by_state, state = joint.swapaxes(0, variable), slot - offsets[variable]
+        by_state[:state] = by_state[state + 1 :] = 0
     if not (total := joint.sum()):
         return Answer(-math.inf)
     if query.kept:
-        table = np.einsum(joint.reshape(model.sizes), list(axes), list(query.kept))
-        return Answer(math.log(total), logs=log(table))
-    posteriors = has_state @ joint
+        return Answer(math.log(total), logs=log(np.einsum(joint, axes, query.kept)))
+    posteriors = _has_state(model.sizes) @ joint.ravel()
     posteriors /= np.add.reduceat(posteriors, offsets[:-1]).repeat(model.sizes)
     if query.targets != axes:
         slots = [slot for at in query.targets for slot in range(offsets[at], offsets[at + 1])]

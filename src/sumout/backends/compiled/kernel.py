@@ -22,6 +22,7 @@ PORT = np.dtype([("table", "u4"), ("slot", "u4")])
 """An input: a vector to be filled from the weights, from `slot` on."""
 
 DONE, RANGE_LOST = -1, -2
+_TINY = 2.0**-1000  # Stands for any smaller weight: the range guard stops a run that meets it.
 
 
 class Machine(NamedTuple):
@@ -64,6 +65,17 @@ def bind(
         entry.store(machine.exponents, leaf, entry.filled(0.0, lanes))
         _rescale(machine, leaf)
         tables[leaf].version = tables[-1].version
+
+
+@Kernel
+def weigh(weights: Floats, start: int, logs: Floats) -> float:
+    """Multiply weights from `start` on by a finding's, over its largest. Return the log of that."""
+    top = -math.inf
+    for each in logs:
+        top = max(top, each)
+    for state, each in enumerate(logs):
+        weights[start + state] *= max(math.exp(each - top), _TINY) if each > -math.inf else 0.0
+    return top
 
 
 @Kernel

@@ -22,7 +22,6 @@ from sumout.planning.schedule import Schedule
 from sumout.runtime.lru import LRU
 
 _REMEMBERED_STEPS = 4_000_000
-_TINY = 2.0**-1000  # Stands for any smaller weight: the range guard stops a run that meets it.
 _NO_FLOATS, _NO_INTEGERS = np.zeros(0), np.zeros(0, np.int32)
 
 
@@ -103,12 +102,12 @@ class Program:
         for port, variable in enumerate(leaves.inputs):
             codes[port, :count] = rows[variable]
             if variable in cases.soft:
-                scaled, tops = _scaled(cases.soft[variable])
-                soft[port], weights = len(weights), np.append(weights, scaled)
-                tops = np.concatenate(
-                    [np.zeros(scaled.shape[1]), tops, [0]]
-                )  # The last is BLANK's.
-                log_scale = log_scale + tops[rows[variable]]
+                logs, soft[port] = cases.soft[variable], len(weights)
+                weights, size = np.append(weights, np.ones(logs.size)), logs.shape[1]
+                starts = range(soft[port], len(weights), size)
+                tops = map(partial(kernel.weigh, weights), starts, logs)
+                by_code = np.array([*[0.0] * size, *tops, 0.0])  # The last is BLANK's.
+                log_scale = log_scale + by_code[rows[variable]]
         order, outputs, length = self._selections.get(query.targets) or self._select(query.targets)
         batch = kernel.Batch(
             codes,
@@ -187,14 +186,5 @@ def _weights(leaves: Leaves, log_weights: Mapping[int, Floats]) -> tuple[Floats,
     """A weight of at most one for each slot, and the logarithm of what was divided out."""
     weights, log_scale = leaves.weights.copy(), 0.0
     for variable, logs in log_weights.items():
-        scaled, top = _scaled(logs)
-        weights[leaves.offsets[variable] : leaves.offsets[variable + 1]] *= scaled
-        log_scale += float(top)
+        log_scale += kernel.weigh(weights, leaves.offsets[variable], logs)
     return weights, log_scale
-
-
-def _scaled(logs: Floats) -> tuple[Floats, Floats]:
-    """Rows of weights whose largest is one, and the logarithm of what each was divided by."""
-    tops = logs.max(axis=-1)
-    scaled = np.exp(logs - np.maximum(tops, -1e300)[..., None])
-    return np.where(logs > -np.inf, np.maximum(scaled, _TINY), 0), tops
