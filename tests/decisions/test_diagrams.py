@@ -226,3 +226,17 @@ def test_noisy_gates_are_taken_as_they_are():
 def test_faulty_diagrams(nodes, complaint):
     with pytest.raises(ModelError, match=complaint):
         sumout.influence_diagram(nodes)
+
+
+def test_a_utility_from_a_long_form_frame_is_read_by_its_labels():
+    frame = pd.DataFrame({"gain": [4, 1, 3, 2], "d": ["1", "0", "0", "1"], "x": [1, 0, 1, 0]})
+    nodes = node("x", BITS, [0.5, 0.5]), decision("d", BITS)
+    diagram = sumout.influence_diagram(*nodes, utility("u", frame, ["x", "d"]))
+    assert diagram.utilities["u"].tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(ModelError, match="twice"):
+        diagram.with_table("u", pd.concat([frame, frame[:1]]))
+
+
+def test_a_utility_has_no_posterior():
+    with pytest.raises(EvidenceError, match="'payoff' is a utility"):
+        wildcatter().marginal("payoff")

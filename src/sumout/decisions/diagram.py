@@ -318,7 +318,7 @@ class InfluenceDiagram:
     ) -> Induction:
         """For the diagram with these arcs into decisions, and with one from each of `order` on."""
         if order is not None:
-            listed = [order] if isinstance(order, str) else in_order(order, "the order")
+            listed = [order] if isinstance(order, str) else in_order(order, "the decisions")
             arcs += tuple(pairwise([self._decision(name, ()) for name in listed]))
         if not (induction := self._inductions.get(arcs)):
             knows = self._diagram.decisions

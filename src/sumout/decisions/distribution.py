@@ -58,11 +58,12 @@ def utility_distribution(
     """By a chain of variables, whose states are the sums that the utilities so far can have."""
     model, settings = solver.model.unfolded, solver.settings
     variables, tables = list(model.variables), list(model.tables)
-    room = min(MOST_ENTRIES, settings.memory_budget / BYTES_PER_JOINT_ENTRY)
+    room = settings.memory_budget / BYTES_PER_JOINT_ENTRY
 
     def add(parents: tuple[int, ...], states: Integers, count: int) -> int:
         nonlocal room
-        if (room := room - states.size * count) < 0:
+        room -= states.size * count
+        if room < 0 or states.size * count > MOST_ENTRIES:
             raise BudgetError(
                 "the total utility can take too many values for its distribution to be listed: "
                 "round the utilities, or draw samples from the strategy's network"

@@ -1,6 +1,6 @@
-"""A conditional table as a data frame with a row for each entry."""
+"""A table as a data frame with a row for each entry."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sumout.formats.draft import Family
@@ -25,20 +25,39 @@ def is_long_form(written: Any, family: Family) -> bool:
 
 def long_form_rows(frame: Any, family: Family, title: str) -> dict[Any, Any]:
     """`{parents' states: {state: probability}}` or, without parents, just the row."""
+    rows: dict[Any, dict[object, object]] = {}
+    for labels, probability in _entries(frame, _places(_header(frame), family, title), title):
+        rows.setdefault(labels[:-1], {})[labels[-1]] = probability
+    return rows if family.parents else rows.get((), {})
+
+
+def long_form_entries(written: Any, names: Sequence[str], title: str) -> Any:
+    """`{states: number}` from a frame with a column for each variable, and one more.
+
+    Anything else is given back as it is.
+    """
+    if not hasattr(written, "columns") or len(header := _header(written)) != len(names) + 1:
+        return written
+    matches = list(map(Names(header).matches, names))
+    places = [found[0] for found in matches if len(found) == 1]
+    if not names or len(set(places)) < len(names):
+        return written
+    return dict(_entries(written, [*places, *set(range(len(header))).difference(places)], title))
+
+
+def _entries(frame: Any, places: list[int], title: str) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each row's labels and its number, which is in the last of these columns."""
     import narwhals.stable.v2 as narwhals
 
-    places = _places(_header(frame), family, title)
-    table = narwhals.from_native(frame, eager_only=True)
+    table, seen = narwhals.from_native(frame, eager_only=True), set()
     columns = [table.get_column(table.columns[place]).to_list() for place in places]
-    rows: dict[Any, dict[object, object]] = {}
-    for *labels, probability in zip(*columns, strict=True):
-        if any(map(is_null, [*labels, probability])):
-            raise ModelError(f"{title} has an empty cell in the row {[*labels, probability]}")
-        row = rows.setdefault(tuple(labels[:-1]), {})
-        if labels[-1] in row:
-            raise ModelError(f"{title} has the entry {labels} twice: is a parent not listed?")
-        row[labels[-1]] = probability
-    return rows if family.parents else rows.get((), {})
+    for row in zip(*columns, strict=True):
+        if any(map(is_null, row)):
+            raise ModelError(f"{title} has an empty cell in the row {[*row]}")
+        if row[:-1] in seen:
+            raise ModelError(f"{title} has the entry {[*row[:-1]]} twice: is a parent not listed?")
+        seen.add(row[:-1])
+        yield row[:-1], row[-1]
 
 
 def _header(frame: Any) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sumout.formats.draft import Family
-from sumout.formats.long_form import is_long_form, long_form_rows
+from sumout.formats.long_form import is_long_form, long_form_entries, long_form_rows
 from sumout.model.arrays import Floats
 from sumout.model.checks import row_name, with_checked_table
 from sumout.model.errors import EvidenceError, ModelError, QueryError, listing
@@ -90,9 +90,11 @@ def _rows_by_label(written: Any, names: Sequence[str], title: str) -> Any:
 
 def factor_values(variables: Sequence[Variable], written: Any, title: str = "") -> Floats:
     """A Markov factor from an array, a `Factor`, or `{states: weight}`, with `...` for the rest."""
-    title = title or f"the factor over {listing(variable.name for variable in variables)}"
+    names = [variable.name for variable in variables]
+    title = title or f"the factor over {listing(names)}"
+    written = long_form_entries(written, names, title)
     if level_count(written) == len(variables) > 0:
-        written = entries_by_states(written, [variable.name for variable in variables], title)
+        written = entries_by_states(written, names, title)
     written = by_label(written, ModelError)
     if not isinstance(written, Mapping):
         return array_over(variables, written, title)

@@ -132,6 +132,11 @@ class Model:
         if matches:
             names = listing(self.variables[at].name for at in matches)
             raise EvidenceError(f"{name!r} could mean any of {names}: use one of these names")
+        if self.diagram and any(name == utility.name for utility in self.diagram.utilities):
+            raise EvidenceError(
+                f"{name!r} is a utility, which has no states: `decide` gives the expected total "
+                "of the utilities, and its distribution"
+            )
         titles = [variable.about.title for variable in self.variables if variable.about.title]
         advice = suggestion(name, self.positions, titles)
         raise EvidenceError(f"there is no variable {name!r}: {advice}")
