@@ -262,3 +262,15 @@ def test_a_compiled_joint_notices_a_clash_on_a_variable_with_one_state():
     same = routed(net.model, "compiled")
     with pytest.raises(ImpossibleEvidenceError):
         same.given({"u": sumout.none_of("only")}).joint(["a"])
+
+
+def test_a_pandas_series_is_read_by_its_labels_wherever_a_mapping_is_taken():
+    asia, costs = sumout.example("asia"), {"xray": 2.0, "dysp": 1.0}
+    assert asia.do(pd.Series({"smoke": "yes"})).marginal("lung")["yes"] == approx(0.1)
+    by_series = asia.next_observations("lung", costs=pd.Series(costs))
+    assert by_series.to_dict() == asia.next_observations("lung", costs=costs).to_dict()
+    either = asia.given({"lung": sumout.one_of(pd.Series(["no", "yes"]).unique())})
+    assert either.log_evidence == approx(0)
+    oil, row = sumout.example("oil-wildcatter"), pd.Series({"result": "diffuse", "test": "yes"})
+    assert oil.decide().policy("drill")[row] == "no"
+    assert oil.probability(pd.Series({"oil": "wet"})) == approx(0.3)

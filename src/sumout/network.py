@@ -143,7 +143,9 @@ class Network:
         from sumout.queries.intervention import intervened
 
         model = intervened(self.model, self.evidence, states)
-        return verified(model.with_rows_given(model.scope(states)), Evidence(), self.settings)
+        return verified(
+            model.with_rows_given(model.scope(states.keys())), Evidence(), self.settings
+        )
 
     def with_table(self, variable: str | Sequence[str], table: Any) -> Network:
         """This network with one variable's table replaced; in a Markov network, one scope's."""

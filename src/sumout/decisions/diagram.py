@@ -130,8 +130,8 @@ class InfluenceDiagram:
     def do(self, states: Findings) -> InfluenceDiagram:
         """After an intervention. On a decision, that is the same as taking it."""
         model, decisions = self.model, self._diagram.decisions
-        taken = {name: states[name] for name in states if model.index(name) in decisions}
-        if not (forced := {name: states[name] for name in states if name not in taken}):
+        taken = {name: state for name, state in states.items() if model.index(name) in decisions}
+        if not (forced := {name: state for name, state in states.items() if name not in taken}):
             return self.given(taken)
         # Decisions that are already taken tell nothing, so this is no counterfactual.
         chance = self._chance.without(self.decisions).do(forced)
@@ -248,7 +248,7 @@ class InfluenceDiagram:
         return math.exp(self.log_probability(event))
 
     def log_probability(self, event: Findings) -> float:
-        return self._settled(self.model.scope(list(event))).log_probability(event)
+        return self._settled(self.model.scope(event.keys())).log_probability(event)
 
     @property
     def log_evidence(self) -> float:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sumout.model.arrays import Floats, Integers, Scope
 from sumout.model.errors import EvidenceError, listing
+from sumout.model.labels import by_label
 from sumout.model.results import UnknownNameError
 from sumout.model.tabular import Row, Tabular, data_frame, unused_title
 
@@ -95,6 +96,7 @@ class Policy(Tabular, Mapping[tuple[str, ...], str | None]):
 
     def _agrees(self, situation: object) -> bool:
         """With the findings, under which alone this policy is the best."""
+        situation = by_label(situation, EvidenceError)
         if not isinstance(situation, Mapping):
             return True
         model, observed = self._consequences.model, self._consequences.observed
@@ -106,6 +108,7 @@ class Policy(Tabular, Mapping[tuple[str, ...], str | None]):
 
     def _place(self, situation: object) -> tuple[int, ...]:
         try:
+            situation = by_label(situation, EvidenceError)
             if isinstance(situation, Mapping):
                 named = {
                     self._consequences.model.index(name): each for name, each in situation.items()

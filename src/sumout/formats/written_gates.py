@@ -9,7 +9,7 @@ from sumout.formats.draft import Family
 from sumout.formats.written_tables import Gate, Row, position, row_of
 from sumout.model.checks import repeated
 from sumout.model.errors import ModelError, listing
-from sumout.model.labels import in_order, snapshot
+from sumout.model.labels import by_label, in_order, snapshot
 from sumout.model.table import NoisyMax
 
 
@@ -97,7 +97,7 @@ def noisy_max(
 
 
 def _by_parent(given: Mapping[Any, Any]) -> Mapping[Any, Any]:
-    if not isinstance(given, Mapping):
+    if not isinstance(given := by_label(given, ModelError), Mapping):
         raise ModelError(f"a noisy table takes a mapping by parent, not {type(given).__name__}")
     if twice := repeated(list(map(str, given))):
         raise ModelError(f"a noisy table names the parent {listing(twice)} twice")

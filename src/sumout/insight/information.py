@@ -19,6 +19,7 @@ from sumout.model.about import FAULT, OBSERVATION
 from sumout.model.arrays import Floats, Scope, log
 from sumout.model.errors import QueryError
 from sumout.model.evidence import Evidence
+from sumout.model.labels import by_label
 from sumout.model.model import Model
 from sumout.model.results import Distribution
 from sumout.model.tabular import Row
@@ -196,7 +197,9 @@ def next_observations(
     targets = model.with_role(FAULT) if targets is None else targets
     if not targets:
         raise QueryError("name a target: there is none by default unless the model marks faults")
-    prices = {model.index(name): _price(name, cost) for name, cost in (costs or {}).items()}
+    if not isinstance(costs := by_label({} if costs is None else costs, QueryError), Mapping):
+        raise QueryError(f"costs must map names to numbers, as in {{'xray': 50}}, not {costs!r}")
+    prices = {model.index(name): _price(name, cost) for name, cost in costs.items()}
     sizes = [model.sizes[target] for target in targets]
     posteriors = np.split(marginals(solver, evidence, targets), np.cumsum(sizes[:-1], dtype=int))
     variables = _candidates(model, evidence, targets, among)
