@@ -1,7 +1,11 @@
-"""A real server on a free port, and a headless browser."""
+"""A real server on a free port, a headless browser, and the commands that the page writes."""
 
 import contextlib
+import json
+import shlex
 import shutil
+import subprocess
+import sys
 from threading import Thread
 
 from sumout.view.server import Viewer
@@ -31,3 +35,9 @@ def chromium():
         path = shutil.which("chromium")
         with playwright.chromium.launch(executable_path=path, args=_OFFLINE.split()) as browser:
             yield browser
+
+
+def printed_by(command):
+    program, name, *arguments = shlex.split(command)
+    words = [sys.executable, "-m", program, name, "--json", *arguments]
+    return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)

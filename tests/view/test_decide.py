@@ -1,9 +1,11 @@
 """Influence diagrams on the page."""
 
+import pytest
+
 import sumout
 from sumout.view.subject import Source
 from tests.view.browsing import box, chips, expect, rows, state, visit
-from tests.view.serving import served
+from tests.view.serving import printed_by, served
 
 
 def test_each_option_shows_its_worth_and_can_be_taken(page, capsys):
@@ -41,3 +43,20 @@ def test_with_no_strategy_the_rest_is_still_shown(page):
         expect(page.locator("#options")).to_contain_text("its utilities do not add up")
         expect(state(page, "oil", "dry")).to_contain_text("50.0%")
         expect(box(page, "result").locator(".percent")).to_have_text(["?"] * 4)
+
+
+def test_a_decision_alone_has_no_probability_of_evidence(page):
+    with served(sumout.example("oil-wildcatter")) as address:
+        visit(page, f"{address}#test=yes")
+        expect(page.locator("#evidence")).to_be_empty()
+        state(page, "result", "open").click()
+        expect(page.locator("#evidence")).to_have_text("P(e) = 35.0%")
+
+
+def test_what_is_copied_gives_each_option_its_worth(page):
+    with served(sumout.example("oil-wildcatter"), source=Source("oil-wildcatter")) as address:
+        commands = page.request.get(f"{address}api/command?is:test=yes").json()["text"]
+        python = page.request.get(f"{address}api/python?is:test=yes").json()["text"]
+    worths = [printed_by(line)["expected_utility"] for line in commands.splitlines()]
+    assert worths == pytest.approx([22.5, 10, -10])  # the best strategy, drilling, and not
+    assert all(f"expected_utilities({name!r})" in python for name in ("test", "drill"))

@@ -69,3 +69,9 @@ def test_figures_do_not_break_and_have_help(page, asia):
     assert set(page.locator("td.figure").evaluate_all(count_lines)) == {1}
     for words in ("Shift is", "Bits are", "P(e) is"):
         expect(page.locator("aside")).to_contain_text(words)
+
+
+def test_a_short_state_is_not_broken_from_its_bracket(page, asia):
+    visit(page, f"{asia}?target=lung")
+    expect(page.locator("#report th", has_text="least P(no)").locator("wbr")).to_have_count(0)
+    expect(page.locator("#report th", has_text="least P(no)")).to_be_visible()

@@ -1,16 +1,11 @@
 """Saving, copying and printing what is on show."""
 
-import json
-import shlex
-import subprocess
-import sys
-
 import pytest
 
 import sumout
 from sumout.view.subject import Source
 from tests.view.browsing import expect, press, pump, visit
-from tests.view.serving import served
+from tests.view.serving import printed_by, served
 
 VIEW = "?target=A&state=worn&mpe#B=72&likelihood:C=yes:4&likelihood:C=no:1"
 WORN = 0.04 * 3.1 / (0.04 * 3.1 + 0.18 * 1.3)
@@ -37,12 +32,6 @@ def saved(page, label):
     with page.expect_download() as download:
         press(page, label)
     return download.value.suggested_filename, download.value.path().read_bytes()
-
-
-def printed_by(command):
-    program, name, *arguments = shlex.split(command)
-    words = [sys.executable, "-m", program, name, "--json", *arguments]
-    return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
 
 
 def test_what_is_copied_gives_the_same_numbers(page, address, capsys):
@@ -90,3 +79,10 @@ def test_printing_shows_everything_wherever_the_camera_is(page, asia):
         text = " ".join(sheet.get_textpage().get_text_bounded() for sheet in paper)
     # The bars of the outermost boxes, the finding, and the end of the panel
     assert all(words in text for words in ("98.7%", "64.1%", "xray = yes", "Best checks"))
+
+
+def test_marked_faults_are_copied_before_any_finding(page, address):
+    visit(page, address)
+    report = printed_by(copied(page, "command").splitlines()[1])
+    assert report["causes"][0]["probability"] == pytest.approx(0.1)
+    assert "case.diagnose()" in copied(page, "Python")

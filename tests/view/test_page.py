@@ -41,7 +41,7 @@ def test_the_address_holds_the_view_and_back_undoes(page, asia):
 def test_impossible_evidence_shows_the_clash_and_loses_nothing(page, asia):
     visit(page, f"{asia}?target=tub#lung=yes&smoke=no")
     state(page, "either", "no").click()
-    expect(page.locator("#problem")).to_contain_text("lung=yes and either=no cannot hold together")
+    expect(page.locator("#problem")).to_contain_text("lung = yes and either = no cannot hold")
     expect(page.locator("#findings .clash")).to_have_text(["lung = yes", "either = no"])
     expect(page.locator(".box.clash")).to_have_count(2)
     expect(state(page, "tub", "yes").locator(".percent")).to_be_hidden()

@@ -90,3 +90,30 @@ def test_stored_findings_take_one_click(page):
         press(page, "Use the file's 2 stored findings")
         expect(chips(page)).to_have_text(["Température = warm", "C = no"])
         expect(page.locator("#stored")).to_be_hidden()
+
+
+def test_a_clash_is_told_by_titles(page, address):
+    visit(page, f"{address}#A=sound&B=hot&C=no")
+    told = "impossible: Roulement usé = sound and Température = hot cannot hold together"
+    expect(page.locator("#problem")).to_contain_text(told)
+    visit(page, f"{address}#do:A=sound&B=hot")
+    expect(page.locator("#problem")).to_contain_text("Température = hot has probability zero")
+
+
+def test_a_number_may_have_a_decimal_comma_unless_that_is_unclear(page, address):
+    visit(page, f"{address}?target=B")
+    page.locator("#number").fill("72,500")
+    page.keyboard.press("Enter")
+    expect(page.locator("#editor .problem")).to_have_text(
+        "Is that 72.500 or 72500? Type one of them."
+    )
+    page.locator("#number").fill("72,5")
+    page.keyboard.press("Enter")
+    expect(chips(page)).to_have_text(["Température = 72.5 (warm)"])
+
+
+def test_the_findings_are_counted_since_their_list_may_scroll(page, address):
+    visit(page, f"{address}#not:B=cool&not:B=warm&C=no")
+    expect(page.locator("#findings-count")).to_have_text("(2)")
+    press(page, "Retract all")
+    expect(page.locator("#findings-count")).to_be_empty()

@@ -1,7 +1,7 @@
 """The answers to the page's questions, as plain data. All numbers are put into words here."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sumout.insight.departures import departures
@@ -20,6 +20,7 @@ from sumout.view.tables import table_sections
 Answer = dict[str, Any]
 
 _SECONDS_FOR_PRIORS = 20.0
+_MOST_TOLD = 8  # findings of a clash
 
 
 def picture(scene: Scene) -> Answer:
@@ -34,6 +35,18 @@ def meanings(scene: Scene) -> Answer:
     except SumoutError as error:
         return {"meanings": found, "error": str(error)}
     return {"meanings": found}
+
+
+def clash_text(scene: Scene, names: Collection[str]) -> str:
+    """Impossible evidence, told by the titles that the boxes show, if findings are to blame."""
+    said = [scene.words.finding(name, str(x)) for name, x in scene.observations if name in names]
+    if not said:
+        return ""
+    if len(said) == 1:
+        return f"The evidence is impossible: {said[0]} has probability zero."
+    if len(said) > _MOST_TOLD:
+        return f"The evidence is impossible: the {len(said)} red findings cannot hold together."
+    return f"The evidence is impossible: {' and '.join(said)} cannot hold together."
 
 
 def filled_boxes(scene: Scene) -> list[Box]:
@@ -70,7 +83,8 @@ def _worth(scene: Scene, worth: float | None) -> str:
 
 def beliefs(scene: Scene) -> Answer:
     boxes = filled_boxes(scene)
-    trivial = scene.model.directed and not scene.case.evidence
+    observed = any(scene.subject.nodes[name].kind == CHANCE for name, _ in scene.observations)
+    trivial = scene.model.directed and not observed  # A decision is no evidence.
     evidence, explained = ("", "") if trivial else evidence_texts(scene.case, scene.words)
     return {
         "probabilities": [share for box in boxes for _, share in box.bars],

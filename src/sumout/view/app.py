@@ -41,11 +41,12 @@ def create_app(subject: Subject) -> Starlette:
     def question(name: str, answer: Callable[[Scene], answers.Answer | str | bytes]) -> Route:
         def endpoint(request: Request) -> Response:
             try:
-                found = answer(Scene(subject, request.query_params.multi_items()))
+                found = answer(scene := Scene(subject, request.query_params.multi_items()))
             except SumoutError as error:
+                clash = getattr(error, "variables", ())
                 failure = {
-                    "error": str(error),
-                    "clash": getattr(error, "variables", ()),
+                    "error": (clash and answers.clash_text(scene, clash)) or str(error),
+                    "clash": clash,
                     "overBudget": isinstance(error, BudgetError),
                 }
                 return JSONResponse(failure, _UNANSWERABLE, headers)

@@ -33,6 +33,12 @@ class Choices(Document):
         """A decision that is taken is no evidence, so it is no finding here."""
         return self._required().network.without(self.taken)
 
+    @property
+    def conditional(self) -> list[str]:
+        """The open decisions whose best option waits on something that is not yet known."""
+        strategy = self._strategy
+        return [name for name in self.open if strategy and strategy.policy(name).variables]
+
     def marginals(self, names: list[str]) -> Marginals:
         """With no strategy, only of those that no open decision bears on."""
         return self.network.marginals(names) if self._strategy else self._case.marginals()
@@ -58,9 +64,8 @@ class Choices(Document):
 
     def sections(self, top: int = TOP, words: Wording = PLAIN) -> Iterator[Section]:
         yield from self.overview(top, words)
-        for decision in self.open if self._strategy else ():
-            if self._required().policy(decision).variables:
-                yield self.policy(decision, top, words)
+        for decision in self.conditional:
+            yield self.policy(decision, top, words)
         if self.explained:
             yield from self.explained.sections(top, words)
 

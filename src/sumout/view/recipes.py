@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 
 from sumout.formats.examples import EXAMPLES, OTHER_NAMES
+from sumout.model.about import FAULT
 from sumout.model.findings import Jeffrey, Likelihood, StateSet
 from sumout.model.names import number_text
 from sumout.view.scene import Scene
@@ -13,12 +14,11 @@ from sumout.view.scene import Scene
 
 def commands(scene: Scene) -> str:
     """A line for the bars, and one for each open part of the panel."""
-    lines = []
+    lines: list[str] = []
     if scene.model.diagram:
-        order = scene.subject.source.order
-        lines.append(_command(scene, "decide", more=["--order", ",".join(order)] if order else []))
+        lines += _decision_commands(scene)
         if scene.choices.open:  # The other commands take a diagram only once all is decided.
-            return lines[0]
+            return "\n".join(lines)
     lines.append(_command(scene, "query", _shown(scene) or ()))
     if scene.explains:
         state = [] if scene.state is None else ["--state", scene.state]
@@ -48,7 +48,19 @@ def _shown(scene: Scene) -> list[str] | None:
 
 
 def _diagnoses(scene: Scene) -> bool:
-    return scene.has("causes") and bool(scene.observations)
+    """With no findings, there are causes to rank only if the model marks its faults."""
+    marked = any(variable.about.role == FAULT for variable in scene.model.variables)
+    return scene.has("causes") and (marked or bool(scene.observations))
+
+
+def _decision_commands(scene: Scene) -> Iterator[str]:
+    """A policy gives worths only by situation, so each of its options gets a line of its own."""
+    order = scene.subject.source.order
+    ordered = ["--order", ",".join(order)] if order else []
+    yield _command(scene, "decide", more=ordered)
+    for decision in scene.choices.conditional:
+        for option in scene.choices.worths(decision):
+            yield _command(scene, "decide", more=[*ordered, "-e", f"{decision}={option}"])
 
 
 def _command(scene: Scene, name: str, targets: Sequence[str] = (), more: Sequence[str] = ()) -> str:
@@ -101,8 +113,9 @@ def _python_decisions(scene: Scene) -> Iterator[str]:
     order, taken = scene.subject.source.order, scene.choices.taken
     yield f"strategy = case.decide({order or ''})"
     yield "print(strategy)"
-    for decision in scene.choices.open:
-        yield f"print(case.expected_utilities({decision!r}{f', {order}' if order else ''}))"
+    for decision in [*taken, *scene.choices.open]:
+        if len(scene.choices.worths(decision)) > 1:
+            yield f"print(case.expected_utilities({decision!r}{f', {order}' if order else ''}))"
     yield f"case = strategy.network{f'.without({taken})' if taken else ''}"
 
 

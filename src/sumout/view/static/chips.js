@@ -14,6 +14,7 @@ export function showChips(clashing = []) {
   const hadFocus = $("#case").contains(active);
   const place = [...list.children].findIndex((chip) => chip.contains(active));
   list.replaceChildren(...grouped(all).map((group) => chip(group, clashing)));
+  $("#findings-count").textContent = list.children.length > 1 ? `(${list.children.length})` : "";
   $("#clear").hidden = !all.length;
   $("#hint").hidden = all.length > 0;
   $("#stored").hidden = stored.every((one) => all.some((other) => wordingOf([one]) === wordingOf([other])));

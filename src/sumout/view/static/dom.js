@@ -16,9 +16,9 @@ export function link(text, onclick) {
   return button(text, onclick, { className: "link" });
 }
 
-// A long name may wrap after an underscore or an opening bracket.
+// A long name may wrap after an underscore or the bracket that opens before it.
 export function breakable(text) {
-  const [first, ...rest] = text.split(/(?<=[_(])(?=[^_])/);
+  const [first, ...rest] = text.split(/(?<=_)(?=[^_])|(?<=\()(?=[^ )]{8})/);
   return element("span", {}, first, ...rest.flatMap((piece) => [element("wbr"), piece]));
 }
 

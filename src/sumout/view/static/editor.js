@@ -7,6 +7,7 @@ import { canIntervene } from "./model.js";
 const LIKELIHOOD_HELP = "A likelihood says how probable your report is under each state; only the ratios count.";
 const INTERVENTION_HELP = "To intervene sets a state and cuts it off from its causes.";
 const SUMMARIES = { chance: "Rule out, give a likelihood, or intervene", decision: "Take an option, or rule one out" };
+const GROUPED = /^[+-]?[1-9]\d{0,2},\d{3}$/; // This comma may mark thousands.
 let shown, shownFindings, unfolded = false;
 let toggles, weights, number, complaint; // the controls that are on show
 
@@ -41,13 +42,20 @@ function build(variable) {
   complaint = element("p", { className: "problem", role: "alert" });
   number = element("input", { id: "number", inputMode: "decimal", autocomplete: "off", required: true });
   const measuring = form(
-    () => [{ kind: "is", name, text: number.value.trim() }],
+    () => enterNumber(name, number.value.trim()),
     element("label", {}, "Measured value ", number),
     element("button", {}, "Enter the value"),
   );
   const details = element("details", { open: unfolded, ontoggle: () => (unfolded = details.open) });
   details.append(element("summary", {}, SUMMARIES[variable.kind]), statesForm(variable));
   return [ranges ? measuring : "", details, complaint];
+}
+
+// Many keypads have only a decimal comma.
+function enterNumber(name, typed) {
+  const text = typed.replace(/^([+-]?\d*),(\d+)$/, "$1.$2");
+  if (GROUPED.test(typed)) return `Is that ${text} or ${typed.replace(",", "")}? Type one of them.`;
+  return enterTyped([{ kind: "is", name, text }]);
 }
 
 function statesForm(variable) {
@@ -59,7 +67,7 @@ function statesForm(variable) {
   const table = element("div", { className: "scrolling" }, element("table", {}, ...rows));
   if (!chance) return table;
   return form(
-    () => states.map((state, at) => ({ kind: "likelihood", name, text: `${state}:${weights[at].value}` })),
+    () => enterTyped(states.map((state, at) => ({ kind: "likelihood", name, text: `${state}:${weights[at].value}` }))),
     table,
     element("button", {}, "Enter the likelihood"),
     element("p", { className: "help" }, LIKELIHOOD_HELP, " ", verbs.do && INTERVENTION_HELP),
@@ -85,11 +93,12 @@ function line(tag, cells) {
   return element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
 }
 
-function form(typed, ...children) {
+// `submit` enters what was typed, or else returns what is wrong with it.
+function form(submit, ...children) {
   const onsubmit = async (event) => {
     event.preventDefault();
     const place = complaint;
-    place.textContent = await enterTyped(typed());
+    place.textContent = await submit();
     if (place.textContent) {
       event.target.after(place);
       place.scrollIntoView({ block: "nearest" });
