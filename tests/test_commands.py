@@ -230,3 +230,13 @@ def test_an_explanation_cut_down_to_what_is_unusual(run):
     both = run("mpe asia -e smoke=no --top 2 --unusual")[1].split("\n\n")[0]
     assert both.split()[4:] == ["dysp", "no", "yes", "no", "bronc", "no", "yes", "no"]
     assert run(f"{line} --json")[0] == 2
+
+
+@pytest.mark.parametrize("method", ["", "--method hugin"])
+def test_an_illegal_order_for_map_is_explained_once(method):
+    def warned(order):
+        words = f"map sprinkler rain --order {order} {method}".split()
+        return subprocess.run([*COMMAND, *words], capture_output=True, text=True, check=True).stderr
+
+    assert warned("rain,winter").count("illegal for MAP: it maximises 'rain'") == 1
+    assert "illegal" not in warned("winter,rain")

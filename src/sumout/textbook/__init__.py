@@ -4,7 +4,7 @@
 """
 
 from sumout.textbook.choices import settled
-from sumout.textbook.dispatch import METHODS, solver, trace
+from sumout.textbook.dispatch import METHODS, solver, trace, warn_of_illegal_order
 from sumout.textbook.steps import Step
 
-__all__ = ["METHODS", "Step", "settled", "solver", "trace"]
+__all__ = ["METHODS", "Step", "settled", "solver", "trace", "warn_of_illegal_order"]

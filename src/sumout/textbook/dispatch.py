@@ -1,11 +1,12 @@
 """The methods by name, as solvers or with a trace of their steps."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from sumout.model.arrays import Scope
-from sumout.model.errors import QueryError, suggestion
+from sumout.model.errors import QueryError, SumoutWarning, suggestion
 from sumout.model.evidence import Evidence
 from sumout.model.factor import Factor, exp_text
 from sumout.model.model import Model
@@ -51,6 +52,16 @@ def solver(model: Model, settings: Settings) -> TextbookSolver:
         raise QueryError(f"there is no method {method!r}: {guess}choose from {', '.join(known)}")
     choices.check(model, settings)
     return TextbookSolver(model, settings, METHODS[method])
+
+
+def warn_of_illegal_order(
+    model: Model, settings: Settings, evidence: Evidence, variables: Scope
+) -> None:
+    """For a MAP on the engine, which finds its own order. A method warns by itself."""
+    if settings.method == ENGINE and isinstance(settings.order, tuple):
+        eliminating = solver(model, settings.changed(method="variable-elimination"))
+        if fault := eliminating.fault_for_map(evidence, variables):
+            warnings.warn(fault, SumoutWarning, stacklevel=1)
 
 
 def trace(
