@@ -32,6 +32,15 @@ def test_a_double_click_from_afar_only_zooms_in(page):
         expect(chips(page)).to_have_count(1)
 
 
+@pytest.mark.parametrize("page", [{"viewport": {"width": 900, "height": 600}}], indirect=True)
+def test_a_double_click_on_a_small_state_zooms_in_and_keeps_the_findings(page, asia):
+    visit(page, f"{asia}?at=200,150,0.6#lung=no")
+    page.mouse.dblclick(*middle(state(page, "lung", "yes")))
+    expect(page).to_have_url(re.compile(r",1#lung=no$"))
+    expect(chips(page)).to_have_text(["lung = no"])
+    expect(state(page, "lung", "no")).to_contain_text("100%")
+
+
 def test_a_double_click_retracts_one_finding_and_the_focus_stays(page, asia):
     visit(page, f"{asia}#xray=no&dysp=no&tub=no")
     page.locator(".retract").first.dblclick()

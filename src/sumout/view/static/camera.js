@@ -1,6 +1,7 @@
 // Pan and zoom: the transform that puts the scene on the canvas.
 
 const LEGIBLE = 0.3; // Below this scale a state is too small to aim at.
+const COMFORTABLE = 0.75; // Below this one, a double click is taken as a wish to come closer.
 const LARGEST = 4, LARGEST_FIT = 1.8;
 const MARGIN = 20; // pixels
 const USUAL_CANVAS = [1000, 800];
@@ -20,6 +21,10 @@ export class Camera {
 
   get far() {
     return this.#scale < LEGIBLE;
+  }
+
+  get small() {
+    return this.#scale < COMFORTABLE;
   }
 
   watch(scene) {

@@ -11,6 +11,7 @@ import { goTo, selecting, showAround, showWhole } from "./navigation.js";
 const ZOOM_STEP = 1.4, PAN_STEP = 80;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 let relatives = []; // the parents or children that P or C last led to
+let clicked; // the variable that was last clicked in a small picture, and the findings before that
 
 const after = (items, item, step) => items.at((items.indexOf(item) + step) % items.length);
 
@@ -78,10 +79,17 @@ document.onkeydown = (event) => {
 
 $("#canvas").onclick = ({ target, shiftKey }) => {
   const { name, state } = placeOf(target);
+  clicked = name !== undefined && camera.small ? { name, findings: current().findings } : null;
   if (name === undefined) return;
   if (camera.far) camera.centre(boxes.get(name).element);
   else if (state === undefined) explain(name);
   else toggle(shiftKey ? "not" : "is", name, state);
+};
+// Its first click could not know that a second would follow, so that click's finding is taken back.
+$("#canvas").ondblclick = () => {
+  if (!clicked || !boxes.has(clicked.name)) return;
+  adjust({ findings: clicked.findings });
+  camera.centre(boxes.get(clicked.name).element);
 };
 $("#zoom-in").onclick = pageKeys["+"];
 $("#zoom-out").onclick = pageKeys["-"];
