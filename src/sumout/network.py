@@ -238,12 +238,12 @@ class Network:
 
     def map(self, variables: Names) -> Explanation:
         """The most probable states of these variables together, the others summed out."""
-        return self._ask(explanations, self.model.scope(variables), 1, Normaliser(self))[0]
+        return self._explanations(self.model.scope(variables), 1)[0]
 
     def explanations(self, count: int, variables: Names | None = None) -> list[Explanation]:
         """The `count` best explanations in order, or all that are possible if they are fewer."""
         _require_whole("count", count)
-        return self._ask(explanations, self._scope(variables), count, Normaliser(self))
+        return self._explanations(self._scope(variables), count)
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Samples:
         """Independent, exact samples from the posterior."""
@@ -441,6 +441,13 @@ class Network:
                 "retract them first, with net.without(net.findings)"
             )
         return self.model
+
+    def _explanations(self, scope: Scope | None, count: int) -> list[Explanation]:
+        if scope and self.settings.order:
+            from sumout.textbook import warn_of_illegal_order
+
+            warn_of_illegal_order(self.model, self.settings, self.evidence, scope)
+        return self._ask(explanations, scope, count, Normaliser(self))
 
     def _with(self, evidence: Evidence) -> Network:
         network = object.__new__(Network)

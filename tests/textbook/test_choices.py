@@ -178,7 +178,7 @@ def test_a_gate_too_large_to_multiply_out_is_refused():
         network.using(jointree=[network.variables]).marginals()
 
 
-@pytest.mark.parametrize("method", ["variable-elimination", "enumeration", *TREE_METHODS[:3]])
+@pytest.mark.parametrize("method", [None, "variable-elimination", "enumeration", *TREE_METHODS[:3]])
 def test_an_illegal_order_for_map_is_explained(method):
     case = CASE.using(method=method, order=["asia", "lung", "smoke", "tub", "either", "bronc"])
     words = "illegal for MAP: it maximises 'lung' before it sums out 'smoke', 'tub', 'either'"

@@ -62,10 +62,6 @@ def map_(
 
     Example: sumout map asia lung tub bronc -e dysp=yes
     """
-    if case.settings.order:
-        from sumout.textbook import warn_of_illegal_order
-
-        warn_of_illegal_order(case.model, case.settings, case.evidence, case.model.scope(variables))
     _report(case, variables, top, trace, as_json)
 
 

@@ -60,7 +60,7 @@ def read(path: FilePath, encoding: str | None = None, steps: int | None = None) 
     if model.stored_findings:
         warn(
             f"{path} stores findings on {listing(dict(model.stored_findings))}, which are not "
-            "applied: give them as evidence, or use net.given(net.stored_findings)"
+            "applied: give them as evidence, or in Python use net.given(net.stored_findings)"
         )
     return model
 
