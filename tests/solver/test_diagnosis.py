@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tests.networks import noisy_diagnosis, symptoms_seen
+import sumout
+from sumout import node
+from tests.networks import BITS, noisy_diagnosis, symptoms_seen
 from tests.routes import last_route
 from tests.truth import quickscore
 
@@ -54,3 +56,19 @@ def test_rows_are_scored_one_by_one(net):
     assert scored["f7=1"][49].as_py() == chance(net, {"f7": "1"}, cases[49])
     expected = [net.given(case).log_evidence for case in cases]
     np.testing.assert_allclose(scored["log_evidence"], expected)
+
+
+def test_gates_with_many_shared_causes_stay_narrow_in_any_order():
+    random = np.random.default_rng(0)
+    nodes = [node(name, BITS, [0.99, 0.01]) for name in FAULTS]
+    for at in range(6):
+        causes = random.permutation(FAULTS)[:80].tolist()
+        strengths = dict(zip(causes, random.uniform(0.2, 0.9, 80), strict=True))
+        nodes.append(node(f"s{at}", BITS, sumout.noisy_or(strengths, 0.002, present="1")))
+    net, findings = sumout.bayesian(nodes), {f"s{at}": "1" for at in range(6)}
+    case = net.given(findings)
+    assert case.plan("evidence").operations < 1e8
+    assert case.marginal("f0")["1"] == chance(net, {"f0": "1"}, findings)
+    without = {name: "1" for name in findings if name != "s0"}
+    effect = next(each for each in case.impact("f0") if each.variable == "s0")
+    assert effect.without["1"] == chance(net, {"f0": "1"}, without)

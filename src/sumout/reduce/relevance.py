@@ -128,7 +128,20 @@ def _unfolded(
         elif maximised and maximised.issuperset(gate.scope[:-1]) and (whole := _whole(model, gate)):
             yield DERIVED, whole  # A chain would put sums among the maxima.
         else:
-            yield from ((link.scope[-1], link) for link in model.chain(source))
+            yield from _chain_in_common_order(model, source)
+
+
+def _chain_in_common_order(model: Model, child: int) -> Iterator[tuple[int, Table]]:
+    """A gate's chain, rewired to take in the parents by their positions in the model.
+
+    Chains that share parents then run side by side, so each adds at most one to the width.
+    In their own orders they would cross, and the width would grow with the number of parents.
+    """
+    leak, *links = model.chain(child)
+    results = [*model.hidden_variables[child], child]
+    yield results[0], leak
+    for at, (scope, values) in enumerate(sorted(links, key=lambda link: link.scope[1])):
+        yield scope[-1], Table((results[at], scope[1], results[at + 1]), values)
 
 
 def _whole(model: Model, gate: NoisyMax) -> Table | None:
