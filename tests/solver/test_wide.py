@@ -214,3 +214,37 @@ def test_a_new_table_may_join_what_algebra_had_cut_off():
     assert_allclose(case.marginal("t"), [0.5, 0.5])
     changed = case.with_table("w", COPY)
     assert_allclose(changed.marginal("t"), changed.using(method="hugin").marginal("t"))
+
+
+def searched_briefly(net):
+    """The best ln P(x, e), if a search proves it within two modelled seconds."""
+    query = Query(count=1, maximised=range(len(net.variables)))
+    evidence = Evidence().plus(net.model, net.findings)
+    search = MpeSearch(absorbed(net.model, evidence, query.asked), query, 1e9, None)
+    list(itertools.takewhile(lambda _: search.seconds < 2, search.steps()))
+    best, missed = search.result()
+    return best.log_total if missed == -math.inf else None
+
+
+@pytest.mark.parametrize(("count", "edges"), [(100, 400), (500, 1800)])
+def test_a_search_gives_up_choosing_among_countless_ties(count, edges):
+    random, everyone = np.random.default_rng(3), [str(at) for at in range(count)]
+    pairs = [random.choice(everyone, 2, replace=False).tolist() for _ in range(edges)]
+    factors = [(pair, 1 - 0.9 * np.eye(5)) for pair in pairs]
+    net = sumout.markov(dict.fromkeys(everyone, tuple("abcde")), factors)
+    assert searched_briefly(net) == pytest.approx(0)
+    assert [each.log_joint for each in net.explanations(3)] == pytest.approx([0, 0, 0])
+
+
+def test_a_search_guesses_the_inputs_of_a_deep_circuit():
+    random = np.random.default_rng(4)
+    nodes = [node(f"g{at}", BITS, [0.5, 0.5]) for at in range(200)]
+    for at in range(200, 2000):
+        parents = random.choice(range(at - 150, at), random.choice([2, 2, 3]), replace=False)
+        bits = np.indices((2,) * len(parents))
+        gate = [bits.max(0), 1 - bits.min(0), bits.sum(0) % 2][random.integers(3)]
+        nodes.append(node(f"g{at}", BITS, COPY[gate], [f"g{each}" for each in parents]))
+    net = sumout.bayesian(nodes)
+    drawn = net.sample(1, seed=0)
+    case = net.given({f"g{at}": drawn[f"g{at}"][0] for at in range(1996, 2000)})
+    assert searched_briefly(case) == pytest.approx(200 * math.log(0.5))

@@ -45,6 +45,14 @@ def cost_graph(reduction: Reduction, handicaps: Floats) -> CostGraph:
     )
 
 
+def handicap_spread(graph: CostGraph) -> float:
+    """The most by which two explanations' handicaps differ, before any cost has been moved."""
+    highs, lows = (
+        each.reduceat(graph.unary, graph.offsets[:-1]) for each in (np.maximum, np.minimum)
+    )
+    return float((highs - lows).sum())
+
+
 def usual_penalty(graph: CostGraph) -> tuple[float, float]:
     """The sum of all least costs, and the median of what other entries cost more.
 

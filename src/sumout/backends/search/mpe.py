@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sumout.backends.search.found import Found, nothing
-from sumout.backends.search.graph import CostGraph, hardened, usual_penalty
+from sumout.backends.search.graph import CostGraph, handicap_spread, hardened, usual_penalty
 from sumout.backends.search.nodes import Node, Nodes
 from sumout.backends.search.pool import pool_for
 
@@ -21,7 +21,7 @@ class BranchAndReduce:
 
     def __init__(self, graph: CostGraph, wanted: int, clusters: Sequence[int], spare: int) -> None:
         self._graph, self._wanted, self._clusters = graph, wanted, clusters
-        self.nodes = Nodes(pool_for(graph, spare, clusters[-1]), wanted)
+        self.nodes = Nodes(pool_for(graph, spare, clusters[-1]), wanted, handicap_spread(graph))
         self._found = nothing(len(graph.sizes), missed=-math.inf)
         self._stack: list[Node] = []
         self._result: Found | None = None  # of the node that has just ended

@@ -15,11 +15,11 @@ from sumout.backends.search.ascent import ascend
 from sumout.backends.search.branching import branching, drop_dominated, some_components
 from sumout.backends.search.found import Found, nothing
 from sumout.backends.search.graph import CostGraph, table_costs
-from sumout.backends.search.links import links_of
+from sumout.backends.search.links import Links, links_of
 from sumout.backends.search.pool import Pool, pool_for
 from sumout.backends.search.rounding import excesses, rounded
 from sumout.backends.search.shrinking import extended, shrunk
-from sumout.model.arrays import Floats, Mask
+from sumout.model.arrays import Floats, Integers, Mask
 from sumout.planning.costs import SEARCH
 
 Node = Generator[Any, Any, Found]
@@ -30,13 +30,16 @@ _WORTH_SHRINKING = 0.85  # the share of states that are left
 _STALLED = 0.05  # the share of the gap that a round of ascent closes
 _WIDEST_GAP = 10.0  # by which a variable's doubt is judged
 _FIRST_SWEEPS, _MOST_SWEEPS = 2, 200
-_TIE_SECONDS, _TIE_SHARE = 0.003, 0.25  # that a search may spend on choosing among ties
+_TIE_SECONDS, _TIE_SHARE = 0.015, 0.25  # that a search may spend on choosing among ties
+_GUESSES_AT_A_NODE, _MOST_GUESSES = 16, 160
+_NOISE = 1e-6  # of a guess: far above the handicaps, and far below most differences in cost
 
 
 class Nodes:
     """What all the nodes of a search share. Its driver sets the first group of attributes."""
 
-    def __init__(self, pool: Pool, wanted: int) -> None:
+    def __init__(self, pool: Pool, wanted: int, spread: float) -> None:
+        """Handicaps can part two equal explanations by up to their `spread`."""
         self.rank = 1  # of the explanation whose cost is the cutoff
         self.largest_cluster = 0
         self.drops_ties = False  # whether a state that is only as good as a rival may go
@@ -46,6 +49,7 @@ class Nodes:
         self.ties_are_open = False  # whether an equal explanation may have a better handicap
 
         self._pool, self._wanted, self._tie_seconds = pool, wanted, 0.0
+        self._tied, self._guesses = max(_TIED, spread), 0
         self._failures = np.ones(len(pool.sizes))  # how often a branch on each has failed at once
 
     def node(self, graph: CostGraph, alive: Mask, cutoff: float, tidy: bool = True) -> Node:
@@ -55,7 +59,9 @@ class Nodes:
         core, constant, record = shrunk(graph, alive, *arguments)
         entries = len(graph.costs) + 3 * len(record.eliminated.costs)
         self.count += 1
-        self.seconds += SEARCH.call + len(graph.starts) * SEARCH.table + entries * SEARCH.entry
+        self._spend(
+            SEARCH.call + len(graph.starts) * SEARCH.table + entries * SEARCH.entry, ceiling
+        )
         if constant == math.inf:
             return nothing(len(graph.sizes))
         if len(core.sizes):
@@ -72,24 +78,25 @@ class Nodes:
 
     def _solve(self, graph: CostGraph, cutoff: float) -> Node:
         """Raise the bound until the graph can shrink, or else split it. Costs move to `bound`."""
-        links, found, bound, start = links_of(graph), nothing(len(graph.sizes)), 0.0, self.seconds
+        links, found, bound = links_of(graph), nothing(len(graph.sizes)), 0.0
         linked_entries = float((links.links["end"] - links.links["start"]).sum())
         sweep = len(links.links) * SEARCH.link + linked_entries * SEARCH.linked_entry
-        self.seconds += 2 * sweep
         sweeps, first = _FIRST_SWEEPS, True
         while True:
             gain = ascend(graph, links, sweeps)
-            self.seconds += SEARCH.call + sweep * (2 * sweeps + 3)
-            if not cutoff - gain >= -_ROUNDING or gain == math.inf:
+            self._spend(SEARCH.call + sweep * (2 * sweeps + 3 + 2 * first), cutoff)
+            if gain == math.inf or cutoff - gain < -_ROUNDING:
                 return found.plus(bound)
             bound, cutoff, found = bound + gain, cutoff - gain, found.plus(-gain)
             cost, states, changes = rounded(graph, links)
+            if cost == cutoff == math.inf and not first:
+                cost, states, changes = *self._guess(graph, links, sweep), changes[:0]
             if cost <= cutoff + _ROUNDING and cost < math.inf:
                 found = found.merged(Found(np.array([cost]), states[None]), self._wanted)
                 cutoff = found.cutoff(self.rank, cutoff)
                 if 1 < self.rank <= len(changes):  # Single changes give enough runners-up.
                     last = cost + np.partition(changes, self.rank - 2)[self.rank - 2]
-                    cutoff = min(cutoff, last + 2 * _TIED * (1 + last))
+                    cutoff = min(cutoff, last + 2 * self._tied * (1 + last))
             if self.stopping:
                 return found._replace(missed=0.0).plus(bound)
             excess = excesses(graph)
@@ -107,8 +114,8 @@ class Nodes:
             elif choices < _WORTH_SHRINKING * (len(alive) - len(graph.sizes)):
                 del links  # The child has no use for them, and may need the memory.
                 more = yield from self._child(graph, alive, cutoff)
-            elif stalled or cutoff < _TIED:
-                if cutoff < _TIED and not self._may_break_ties(self.seconds - start):
+            elif stalled or cutoff < self._tied:
+                if cutoff < self._tied and not self._may_break_ties():
                     return found.plus(bound)
                 gap = min(max(cutoff, _TIED), _WIDEST_GAP)
                 choice = branching(graph, links, excess, gap, self._failures)
@@ -120,6 +127,18 @@ class Nodes:
                 continue
             return found.merged(more, self._wanted).plus(bound)
 
+    def _guess(self, graph: CostGraph, links: Links, seconds: float) -> tuple[float, Integers]:
+        """Read off again, breaking ties at random, in the hope of meeting no zero."""
+        states: Integers = np.zeros(len(graph.sizes), np.int64)
+        for _ in range(min(_GUESSES_AT_A_NODE, _MOST_GUESSES - self._guesses)):
+            self._guesses, self.seconds = self._guesses + 1, self.seconds + seconds
+            noise = _NOISE * np.random.default_rng(self._guesses).random(len(graph.unary))
+            cost, states, _ = rounded(graph._replace(unary=graph.unary + noise), links)
+            if cost < math.inf:
+                own = graph.unary[graph.offsets[:-1] + states]
+                return table_costs(graph, states).sum() + own.sum(), states
+        return math.inf, states
+
     def _split(
         self, graph: CostGraph, excess: Floats, choice: tuple[int, int], found: Found, cutoff: float
     ) -> Node:
@@ -129,6 +148,8 @@ class Nodes:
         for side in (chosen, ~chosen):
             if self.stopping:
                 return found._replace(missed=0.0)
+            if cutoff < self._tied and not self._may_break_ties():
+                break
             alive, before = _within(excess, cutoff), self.count
             alive[graph.offsets[variable] : graph.offsets[variable + 1]] &= side
             if _each_has_a_state(graph, alive):
@@ -151,8 +172,12 @@ class Nodes:
         found = yield self.node(graph, alive, cutoff)
         return found._replace(missed=0.0) if found.missed < 0 else found
 
-    def _may_break_ties(self, seconds: float) -> bool:
-        self._tie_seconds += seconds
+    def _spend(self, seconds: float, cutoff: float) -> None:
+        self.seconds += seconds
+        if abs(cutoff) < self._tied:
+            self._tie_seconds += seconds
+
+    def _may_break_ties(self) -> bool:
         allowed = self._tie_seconds <= _TIE_SECONDS + _TIE_SHARE * self.seconds
         self.ties_are_open |= not allowed
         return allowed
