@@ -248,3 +248,20 @@ def test_a_search_guesses_the_inputs_of_a_deep_circuit():
     drawn = net.sample(1, seed=0)
     case = net.given({f"g{at}": drawn[f"g{at}"][0] for at in range(1996, 2000)})
     assert searched_briefly(case) == pytest.approx(200 * math.log(0.5))
+
+
+def test_ties_that_a_search_dropped_on_its_way_are_settled_at_the_end():
+    settled = 0
+    for seed in range(8):
+        random, everyone = np.random.default_rng(seed), [str(at) for at in range(60)]
+        pairs = [random.choice(everyone, 2, replace=False).tolist() for _ in range(120)]
+        factors = [(pair, 1 - 0.9 * np.eye(3)) for pair in pairs]
+        net = sumout.markov(dict.fromkeys(everyone, tuple("abc")), factors)
+        query = Query(count=1, maximised=range(60))
+        search = MpeSearch(absorbed(net.model, Evidence(), query.asked), query, 1e9, None)
+        list(search.steps())
+        states = ["abc"[at] for at in search.result()[0].states[:, 0]]
+        if not search.ties_are_open():
+            settled += 1
+            assert states == list(routed(net.model, "dense").mpe().states.values())
+    assert settled >= 7

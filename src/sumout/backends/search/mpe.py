@@ -14,6 +14,7 @@ _FIRST_NODES = 3  # Most problems are done by then, so nothing else is looked at
 _FIRST_TRY = 0.01  # seconds
 _LATER_TRIES = 2.0  # times what all before took
 _HOPEFUL_TRIES = 4.0  # times a plain one
+_SETTLING = 0.25  # times what finding the best cost took
 
 
 class BranchAndReduce:
@@ -33,9 +34,12 @@ class BranchAndReduce:
         if self._wanted > 1 and len(self._found.costs):
             self._found, self.nodes.rank = self.result(), self._wanted
             yield from self._tries([n for n in self._clusters if n >= self.nodes.largest_cluster])
+        elif self.nodes.ties_are_open and self.nodes.drops_ties:
+            yield from self._settle_ties()
 
     def result(self) -> Found:
         """Stop, and give the best so far. They are complete if nothing can have been missed."""
+        self.nodes.ties_are_open |= bool(self._stack)
         self._stop()
         found = self._found
         if self.nodes.rank < self._wanted:
@@ -69,6 +73,12 @@ class BranchAndReduce:
                 return
             self._stop()
             nodes.drops_ties = True
+
+    def _settle_ties(self) -> Iterator[None]:
+        """A short try that drops no tie. With the best cost known, it often ends at once."""
+        self.nodes.drops_ties = False
+        self._begin(self._graph)
+        yield from self._until(self.nodes.seconds * (1 + _SETTLING) + _FIRST_TRY)
 
     def _begin(self, graph: CostGraph, hope: float = math.inf) -> None:
         alive, cutoff = np.ones(len(graph.unary), bool), self._found.cutoff(self.nodes.rank, hope)
