@@ -8,6 +8,12 @@ import pytest
 
 import sumout
 from sumout import node
+from sumout.model.evidence import Evidence
+from sumout.model.query import Query
+from sumout.runtime.settings import Settings
+from sumout.runtime.watch import Watch
+from sumout.solver.cache import Cache
+from sumout.solver.solver import Solver
 from tests.networks import BITS, noisy_diagnosis, symptoms_seen
 from tests.routes import last_route
 from tests.truth import quickscore
@@ -72,3 +78,10 @@ def test_gates_with_many_shared_causes_stay_narrow_in_any_order():
     without = {name: "1" for name in findings if name != "s0"}
     effect = next(each for each in case.impact("f0") if each.variable == "s0")
     assert effect.without["1"] == chance(net, {"f0": "1"}, without)
+
+
+def test_rows_to_explain_are_judged_by_their_search_and_not_by_a_hopeless_plan(net):
+    evidence = Evidence().plus(net.model, symptoms_seen(600, 6, 20, seed=0))
+    solver = Solver(net.model, Settings(), Cache())
+    with Watch(solver.settings) as watch:
+        assert solver.seconds(Query(count=1, maximised=range(800)), evidence, watch) < 0.5

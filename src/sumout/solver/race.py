@@ -34,6 +34,7 @@ LONGEST_SEARCH = 60.0
 
 _EASY = 0.5  # seconds of contraction, which is about what loading the search takes
 _TRIFLING = 0.02
+_TRIAL = 0.2  # seconds of search by which a case is judged, before planning is
 _HOPELESS = 1e10  # seconds by a first tree, from which planning seldom leads anywhere
 _SHARE, _SHARE_IF_HOPELESS = 0.4, 3.0
 _FEW = 20  # explanations. Contraction gets each further one for less than the search does.
@@ -70,8 +71,18 @@ class Race:
         return self._rough.seconds > max(_TRIFLING, _EASY - status.seconds_without_search)
 
     def seconds(self) -> float:
-        """What it took; or, before it has run, what contraction alone would take."""
-        return self._spent or self._contraction.seconds()
+        """What it took. Before it has run: what a short search takes, or else contraction."""
+        if self._spent:
+            return self._spent
+        if self.will_search() and self._rough.seconds > costs.SLOW:
+            search, most = self._search(), min(self._rough.seconds * _SHARE, _TRIAL)
+            for _ in search.steps():
+                self._watch.advance()
+                if search.seconds > most:
+                    break
+            if search.result()[1] == -math.inf:
+                return search.seconds + len(self._reduction.tables) * costs.ABSORBING
+        return self._contraction.seconds()
 
     def forecast(self) -> Forecast:
         found = self._contraction.forecast()
