@@ -12,7 +12,10 @@ from numpy.testing import assert_allclose
 
 import sumout
 from sumout import BudgetError, QueryError
+from sumout.model.query import Query
 from sumout.runtime import amounts, limits
+from sumout.runtime.watch import Watch
+from sumout.solver.programs import Request
 from tests.networks import BITS, diagnosis, grid, pair
 from tests.routes import routed
 
@@ -194,3 +197,12 @@ def test_a_refusal_counts_the_workers():
         shared = net.using(workers=10_000, executor=pool).plan("evidence")
     assert shared.fits
     assert shared.seconds > 4 > shared.seconds / shared.workers
+
+
+def test_the_time_limit_stops_the_compiling_of_a_batch_and_not_the_next_one():
+    solver = routed(grid(6).model, "compiled")._engine
+    request = Request(Query((0,)), (1, 2), lanes=True)
+    with Watch(solver.settings._replace(time_limit=1e-9)) as watch, pytest.raises(BudgetError):
+        solver.programs.built(request.key, request, watch)
+    assert not solver.programs.find(request.key)
+    assert solver.programs.built(request.key, request)

@@ -31,7 +31,7 @@ def quickest_batch(
     count = max(1, cases.length) * cases.rounds
     request = Request(query, cases.variables, evidence, lanes=True, runs=count)
     may_compile = forced in (None, COMPILED) and not query.derivatives
-    lanes = _lanes_at_hand(solver, request, build=bool(forced)) if may_compile else None
+    lanes = _lanes_at_hand(solver, request, watch, build=bool(forced)) if may_compile else None
     if lanes and (solver.settings.device == "cpu" or lanes.seconds_per_case * count < _MOMENT):
         return lanes
 
@@ -61,7 +61,7 @@ def quickest_batch(
             best, seconds = together, own
         may_compile &= not placement.plan.cutset
         if may_compile and planning + _lane_seconds(placement.plan.schedule, count) < seconds:
-            lanes = _lanes_at_hand(solver, request, build=True)
+            lanes = _lanes_at_hand(solver, request, watch, build=True)
     if lanes:
         return lanes if lanes.seconds_per_case * count < seconds else best
     if may_compile:  # Many short tables earn a program as one long table does.
@@ -71,14 +71,14 @@ def quickest_batch(
     return best
 
 
-def _lanes_at_hand(solver: Solver, request: Request, build: bool) -> InLanes | None:
+def _lanes_at_hand(solver: Solver, request: Request, watch: Watch, build: bool) -> InLanes | None:
     compiled = solver.programs.find(request.key)
     long = compiled and request.runs * compiled.program.seconds > _WORTH_PLANNING_AGAIN
     if compiled and long and request.runs > _OUTGROWN * compiled.request.runs:
         solver.cache.programs.pop(request.key)  # So many cases deserve a better plan.
         compiled = None
     if build and not compiled:
-        compiled = solver.programs.built(request.key, request)
+        compiled = solver.programs.built(request.key, request, watch)
     return InLanes(solver, request, compiled.program) if compiled else None
 
 

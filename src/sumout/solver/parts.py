@@ -18,7 +18,7 @@ from sumout.graph.ancestry import ancestors
 from sumout.model.arrays import Floats, Scope, log
 from sumout.model.errors import BudgetError, ImpossibleEvidenceError
 from sumout.model.evidence import Evidence
-from sumout.model.query import Answer, Cases, Query
+from sumout.model.query import Answer, Cases, Query, Workload
 from sumout.model.table import NoisyMax
 from sumout.model.variable import BLANK
 from sumout.planning import costs
@@ -34,6 +34,7 @@ PARTS = "parts"
 _PARTS_TRIED = 3
 _MOST_WEIGHTED_CAUSES = 50  # Its cases grow with the square of a gate's parents.
 _GATES_AT_ONCE = 300
+_PORTION, _FEWEST_CASES = 0.3, 8  # the seconds of one call for their cases, and its least length
 _RUNS_FOR_GATES = 10  # Their cases go side by side, and take about as long as so many single runs.
 
 
@@ -180,12 +181,23 @@ def _gate_posteriors(
             soft[parent].extend(_below_at_and_up_to(effect, gate.ranking))
     weights = {cause: log(soft[cause]) for cause in causes}
     cases = Cases(causes, np.array(list(codes.values())).reshape(len(causes), -1), weights)
-    logs = solver.solve_cases(Query(), evidence, cases, watch).log_total + log(leaks)
+    logs = _log_totals(solver, evidence, cases, watch) + log(leaks)
     posteriors = []
     for gate, ways in zip(gates, np.split(logs, starts[1:]), strict=False):
         chances = np.exp(ways - ways.max()).reshape(len(gate.ranking), -1).sum(axis=1)
         posteriors.append(chances[np.argsort(gate.ranking)] / chances.sum())
     return posteriors
+
+
+def _log_totals(solver: Solver, evidence: Evidence, cases: Cases, watch: Watch) -> Floats:
+    """In portions, since nothing can stop a compiled program among its cases."""
+    count, totals = cases.codes.shape[1], []
+    batch = solver.batch(Query(), evidence, Workload(cases.variables, count, lambda: cases), watch)
+    length = max(_FEWEST_CASES, int(min(count, _PORTION / batch.seconds_per_case)))
+    for start in range(0, count, length):
+        watch.advance()
+        totals.append(batch(cases.part(slice(start, start + length)), watch).log_total)
+    return np.concatenate(totals)
 
 
 def _below_at_and_up_to(effect: Floats, ranking: Scope) -> Floats:

@@ -100,19 +100,22 @@ class Programs:
         found = self._cache.programs.get(key)
         return found.serving(self._model) if found and found.program.bytes <= self._room else None
 
-    def built(self, key: Hashable, request: Request) -> Compiled | None:
-        """The program under a key, compiled now if need be; None if that is not possible."""
+    def built(self, key: Hashable, request: Request, watch: Watch | None = None) -> Compiled | None:
+        """The program under a key, compiled now if need be; None if that is not possible.
+
+        Without the `watch` of a query that waits for it, no time limit applies.
+        """
         if not (found := self.find(key)) and not kernels.status.broken:
-            with (
-                self._cache.compiling,
-                Watch(self._settings._replace(time_limit=None, deadline=math.inf)) as watch,
-            ):
+            unlimited = self._settings._replace(time_limit=None, deadline=math.inf)
+            with self._cache.compiling, Watch(unlimited) as own:
+                watch = watch or own
                 watch.begin("compiling", 0)
                 if not (found := self.find(key)) and not self._cache.refused.get((key, self._room)):
                     account = Account()
                     account.stages.append(self._stages(key, request, watch.advance, math.inf))
                     while account.next_stage < math.inf:
                         found = self._advance(key, account)
+                    watch.advance()  # To have run out of time is no reason to refuse next time.
                     self._cache.refused.put((key, self._room), not found)
         return found
 
