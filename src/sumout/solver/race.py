@@ -118,6 +118,15 @@ class Race:
         return answer
 
     def _search(self) -> Search:
+        if self._has_sums and self._solver.model.hidden_variables:
+            from sumout.solver.gates import GateSearch, chained_gates
+
+            if chained_gates(self._reduction, self._query):
+                memory = self._solver.settings.memory_budget
+                return GateSearch(self._reduction, self._query, memory, self._general_search)
+        return self._general_search()
+
+    def _general_search(self) -> Search:
         memory, reduction = self._solver.settings.memory_budget, self._reduction
         largest = self._solver.cache.tactics.largest_step
         if self._has_sums:

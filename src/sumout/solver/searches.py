@@ -63,7 +63,7 @@ class MpeSearch:
             kernels.status.can_search = True
         if len(query.maximised) < len(reduction.sizes):  # Barren variables have no say.
             sizes = [1] * len(reduction.sizes)
-            for variable in reduction.free(query.maximised):
+            for variable in reduction.free(reduction.variables):
                 sizes[variable] = reduction.sizes[variable]
             reduction = reduction._replace(sizes=tuple(sizes))
         self._reduction, self._room = reduction, memory / 2
