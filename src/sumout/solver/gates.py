@@ -25,7 +25,7 @@ _ABSENT, _NONE, _ONLY, _FIRST, _SEVERAL = _STATES = range(5)
 
 _CANDIDATES = 1, 8, 64, 512  # for each explanation that is wanted, try by try
 _BYTES_PER_VARIABLE = 100  # of each candidate
-_LONGEST = 3.0  # seconds
+_FIRST_TRIES = 3.0  # seconds
 
 
 def chained_gates(reduction: Reduction, query: Query) -> list[int]:
@@ -38,7 +38,7 @@ def chained_gates(reduction: Reduction, query: Query) -> list[int]:
 
 
 class GateSearch:
-    """For a reduction that has only absorbed the evidence. If it fails, the `other` takes over."""
+    """For a reduction that has only absorbed the evidence. The `other` search is its fallback."""
 
     def __init__(
         self, reduction: Reduction, query: Query, memory: float, other: Callable[[], Search]
@@ -48,6 +48,8 @@ class GateSearch:
         self._reduction = _relaxed(reduction, self._gates)
         self._query, self._memory, self._other = query, memory, other
         self._best, self._missed = Answer(-math.inf), math.inf
+        room = memory / len(reduction.sizes) / _BYTES_PER_VARIABLE / query.count
+        self._counts = [each * query.count for each in _CANDIDATES if each <= room]
         self._search: Search | None = None
         self._count, self._earlier_seconds = 0, 0.0  # of candidates; 0 for the other search
 
@@ -56,18 +58,12 @@ class GateSearch:
         return self._earlier_seconds + (self._search.seconds if self._search else 0)
 
     def steps(self) -> Iterator[None]:
-        room = self._memory / len(self._reduction.sizes) / _BYTES_PER_VARIABLE
-        for count in [each * self._query.count for each in _CANDIDATES]:
-            if count > room or self.seconds > _LONGEST:
-                break
-            query = self._query._replace(count=count)
-            for _ in self._begin(MpeSearch(self._reduction, query, self._memory, None), count):
-                if self.seconds > _LONGEST:
-                    break
-                yield
-            if self.result()[1] == -math.inf:
-                return
-        yield from self._begin(self._other(), 0)
+        """If the first tries take long, the other search gets its turn before they go on."""
+        yield from self._tries(_FIRST_TRIES)
+        if self._missed > -math.inf:
+            yield from self._begin(self._other(), 0)
+            self.result()
+            yield from self._tries(math.inf)
 
     def result(self) -> tuple[Answer, float]:
         if self._search and self._missed > -math.inf:
@@ -81,6 +77,18 @@ class GateSearch:
 
     def ties_are_open(self) -> bool:
         return bool(self._search and self._search.ties_are_open())
+
+    def _tries(self, end: float) -> Iterator[None]:
+        while self._counts and self._missed > -math.inf and self.seconds < end:
+            query = self._query._replace(count=self._counts[0])
+            search = MpeSearch(self._reduction, query, self._memory, None)
+            for _ in self._begin(search, query.count):
+                if self.seconds > end:
+                    break
+                yield
+            else:
+                del self._counts[0]
+            self.result()
 
     def _begin(self, search: Search, count: int) -> Iterator[None]:
         self._earlier_seconds, self._search, self._count = self.seconds, search, count
