@@ -85,3 +85,12 @@ def test_rows_to_explain_are_judged_by_their_search_and_not_by_a_hopeless_plan(n
     solver = Solver(net.model, Settings(), Cache())
     with Watch(solver.settings) as watch:
         assert solver.seconds(Query(count=1, maximised=range(800)), evidence, watch) < 0.5
+
+
+def test_absent_findings_do_not_widen_an_explanation(net):
+    findings = symptoms_seen(600, 3, 100, seed=1)
+    case, absent = net.given(findings), list(findings)[-1]
+    target = net.parents(absent)[0]
+    [effect] = [each for each in case.impact(target) if each.variable == absent]
+    del findings[absent]
+    assert effect.without["1"] == chance(net, {target: "1"}, findings)

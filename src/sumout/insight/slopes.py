@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from sumout.model.arrays import Floats, log
 from sumout.model.errors import ImpossibleEvidenceError, QueryError
 from sumout.model.evidence import Evidence
 from sumout.model.findings import Jeffrey
-from sumout.queries.derivatives import Derivatives, derivatives
+from sumout.model.query import Query
+from sumout.queries.derivatives import Derivatives, absent_gates, derivatives
+from sumout.runtime.watch import Subwatch, Watch
 from sumout.solver.solver import Solver
 
 
@@ -21,4 +24,25 @@ def slopes_for(solver: Solver, evidence: Evidence, target: int) -> Derivatives:
     found = derivatives(solver, evidence, target)
     if found.joint.max() == -np.inf:
         raise ImpossibleEvidenceError
+    with Watch(solver.settings) as watch:
+        gates = absent_gates(solver.model, evidence)
+        watch.begin("retracting", len(gates))
+        for gate, absent in gates.items():
+            logs = found.findings[gate] = np.empty((len(found.joint), solver.model.sizes[gate]))
+            rest = evidence.without(solver.model, {gate})
+            for state, slot in enumerate(range(*solver.model.offsets[gate : gate + 2])):
+                other = rest._replace(observed=(*rest.observed, slot))
+                logs[:, state] = (
+                    found.joint if state == absent else _log_joint(solver, other, target, watch)
+                )
+            watch.advance(1)
     return found
+
+
+def _log_joint(solver: Solver, evidence: Evidence, target: int, watch: Watch) -> Floats:
+    """ln P(t, e) for each state of the target."""
+    try:
+        answer = solver.solve(Query((target,)), evidence, Subwatch(watch))
+    except ImpossibleEvidenceError:
+        return np.full(solver.model.sizes[target], -np.inf)
+    return np.add(log(answer.posteriors), answer.log_total)
