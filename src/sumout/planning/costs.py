@@ -33,6 +33,7 @@ WEIGHTING_A_CAUSE = 3e-5  # of a noisy gate whose posterior is had from those of
 
 QUERY = 1.2e-4  # what any query that is not compiled takes besides
 CALL = 1e-5  # and any that is
+REDONE_FOR_A_TABLE = 0.1  # the share of a first query that is done again when a table is replaced
 SLOW = 0.05  # a contraction, beside which other routes are worth a look
 
 IMPORTING_NUMBA, LOADING_KERNELS = 0.15, 0.25

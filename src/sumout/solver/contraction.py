@@ -125,9 +125,9 @@ class Contraction:
 
     def seconds(self) -> float:
         """For the whole route. A query that was just asked finds most of its work done."""
-        if self.outline.repeated and self.placed().route == KERNEL:
-            return costs.QUERY
-        return self.outline.preparing_seconds + self.placed().seconds
+        placement = self.placed()
+        share = self.outline.redone if placement.route == KERNEL else 1
+        return max(costs.QUERY, share * (self.outline.preparing_seconds + placement.seconds))
 
     def forecast(self) -> Forecast:
         from sumout.planning.forecast import Forecast

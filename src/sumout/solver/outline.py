@@ -28,7 +28,7 @@ class Outline(NamedTuple):
     reduction: Reduction
     leaves: Leaves
     tree: Tree
-    repeated: bool = False  # whether the very same query was just asked of the same numbers
+    redone: float = 1.0  # the share of a first query's work; less if the same was just asked
 
     @property
     def seconds(self) -> float:
@@ -90,7 +90,7 @@ def outlined(
     """The outline of a query that will be run so many times. With 0, it is only a `rough` one."""
     key = query._replace(count=0, random=None), bool(query.random), evidence.key(), inputs, runs
     if (known := cache.outlines.get(key)) and (rebound := known.rebound(model)):
-        outline = rebound._replace(repeated=rebound is known)
+        outline = rebound._replace(redone=0.0 if rebound is known else costs.REDONE_FOR_A_TABLE)
         cache.outlines.put(key, outline, len(outline.leaves.values), _REMEMBERED_TABLES)
         return outline
 
