@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import sumout
 from sumout.backends.compiled.program import Program
+from sumout.planning.planner import Planner
 from sumout.solver import compiler, outline, programs
 from tests.networks import BITS, chain, diagnosis, grid, noisy_diagnosis, pair, symptoms_seen
 from tests.routes import last_route, routed
@@ -61,6 +62,20 @@ def test_tables_of_cases_go_into_lanes_when_long_or_when_they_keep_coming():
     for _ in range(2000):
         net.predict(frame[:8])
     assert last_route(net) == "lanes"
+
+
+def test_cases_bound_for_lanes_get_no_long_plan_for_dense_tables(monkeypatch):
+    spent, improve = [], Planner.improve
+
+    def noted(planner, price, most_seconds):
+        improve(planner, price, most_seconds)
+        spent.append(planner.spent)
+
+    monkeypatch.setattr(Planner, "improve", noted)
+    net, cells = grid(12), np.random.default_rng(0).choice(BITS, (2, 5000))
+    net.predict(pa.table({"0": cells[0], "143": cells[1]}), ["70"])
+    assert last_route(net) == "lanes"
+    assert 0 < max(spent) < 0.1
 
 
 @pytest.mark.parametrize("compiled", [False, True])

@@ -11,6 +11,7 @@ from sumout.planning.schedule import Schedule
 from sumout.runtime import kernels
 from sumout.runtime.watch import Watch
 from sumout.solver.batches import ROWS, Batch, InLanes, RowByRow, Together, evidence_in
+from sumout.solver.contraction import GPU, Placement
 from sumout.solver.programs import COMPILED, MANY_RUNS, Request, allowance
 from sumout.solver.solver import Solver
 
@@ -19,7 +20,7 @@ _MOMENT = 0.01  # seconds: too few for a device to gain anything, or to be misse
 _WORTH_PLANNING_AGAIN = 1.0  # seconds
 _OUTGROWN = 16
 _HOPELESS = 1e9  # No planning improves a first tree by such a factor.
-_NARROW = 1e-4  # seconds for each case
+_GLANCES = 0.01, 0.08  # seconds of planning. A program has its own plan, so these may be enough.
 _LIVE_SHARE = 0.5  # a guess at the products that zeros will leave in a program
 
 
@@ -40,31 +41,30 @@ def quickest_batch(
         best = _rows_judged_by_a_few(solver, query, evidence, cases, watch)
         if forced:
             return best
-    seconds, planning = best.seconds_per_case * count, _planning_seconds(solver, cases)
-    if seconds > planning:
-        together = Together(solver, request, seconds / 4, cases.workers)
+    seconds = by_rows = best.seconds_per_case * count
+    planning, sliced = _planning_seconds(solver, cases), False
+    for effort in (*_GLANCES, math.inf) if may_compile else (math.inf,):
+        if seconds <= planning:
+            break
+        together = Together(solver, request, min(effort, by_rows / 4), cases.workers)
         try:
-            rough = together.rough_seconds(watch) if seconds < math.inf else math.inf
-            if rough > _HOPELESS * best.seconds_per_case:
+            if by_rows < math.inf and together.rough_seconds(watch) * count > _HOPELESS * by_rows:
                 return best
-            if may_compile and rough < _NARROW:  # If the cases are many, a program will do them.
-                together = Together(solver, request, min(seconds / 4, _MOMENT), cases.workers)
             placement = together.planned(watch)
         except ImpossibleEvidenceError:
             return RowByRow(solver, query, evidence, costs.QUERY)
-        # Cases of different rounds cannot go side by side, so each round pays for every step.
-        steps = costs.dense_seconds(placement.plan.schedule, cases=0) * placement.plan.slices
-        # All times here are for one core, so a GPU must beat all the workers together.
-        own = placement.seconds * (cases.workers * costs.GPU_MARGIN if together.on_device else 1)
-        own += (cases.rounds - 1) * steps
-        if (placement.plan.fits and own < seconds) or seconds == math.inf:
+        own = _together_seconds(placement, cases)
+        if (placement.plan.fits and own < seconds) or (seconds == effort == math.inf):
             best, seconds = together, own
-        may_compile &= not placement.plan.cutset
-        if may_compile and planning + _lane_seconds(placement.plan.schedule, count) < seconds:
+        sliced = bool(placement.plan.cutset)
+        may_build = may_compile and not (lanes or sliced)
+        if may_build and planning + _lane_seconds(placement.plan.schedule, count) < seconds:
             lanes = _lanes_at_hand(solver, request, watch, build=True)
+        if (lanes and lanes.seconds_per_case * count < seconds) or effort >= by_rows / 4:
+            break
     if lanes:
         return lanes if lanes.seconds_per_case * count < seconds else best
-    if may_compile:  # Many short tables earn a program as one long table does.
+    if may_compile and not sliced:  # Many short tables earn a program as one long table does.
         kernels.status.seconds_without += seconds
         many = request._replace(runs=MANY_RUNS)
         programs.credit(request.key, many, seconds, allowance(seconds, watch.seconds_left()))
@@ -100,6 +100,14 @@ def _planning_seconds(solver: Solver, cases: Workload) -> float:
     """The least that one plan for all the cases takes to make and to run."""
     tables = len(solver.model.unfolded_sizes) + len(cases.variables)
     return tables * (costs.FIRST_TREE + 3 * costs.HOST.step)
+
+
+def _together_seconds(placement: Placement, cases: Workload) -> float:
+    """On one core, as all times here are. So a GPU must beat all the workers together."""
+    plan, margin = placement.plan, cases.workers * costs.GPU_MARGIN if placement.route == GPU else 1
+    # Cases of different rounds cannot go side by side, so each round pays for every step.
+    steps = costs.dense_seconds(plan.schedule, cases=0) * plan.slices
+    return placement.seconds * margin + (cases.rounds - 1) * steps
 
 
 def _lane_seconds(schedule: Schedule, count: int) -> float:
