@@ -50,9 +50,10 @@ class Chunking:
     ) -> None:
         self._settings, self._batches = settings, batches
         self._on_device = any(batch.on_device for batch in batches)
-        self.length = self._rows_per_chunk(
+        longest = self._rows_per_chunk(
             cells_per_row, _STREAMED_CHUNK_CELLS if streamed else _CHUNK_CELLS
         )
+        self.length = _even_length(rows, longest)
         fitting = self._chunks_that_fit(self.length * cells_per_row, streamed)
         self.threads = max(1, min(settings.threads, fitting, math.ceil(rows / self.length)))
 
@@ -74,6 +75,13 @@ class Chunking:
         each_needs = cells * _BYTES_PER_CELL + max(each.peak_bytes for each in self._batches)
         fitting = int(self._settings.memory_budget // each_needs)
         return min(fitting, max(2, _STREAMED_CELLS // cells)) if streamed else fitting
+
+
+def _even_length(rows: int, longest: int) -> int:
+    """Chunks of equal length keep all threads busy, where a long and a short one would not."""
+    if rows <= longest:
+        return longest
+    return min(longest, math.ceil(rows / math.ceil(rows / longest) / LANES) * LANES)
 
 
 def for_one_worker(settings: Settings) -> Settings:
