@@ -35,7 +35,7 @@ def queries(asked, frame):
             ["predict", "cases.csv", *(f"-t{name}" for name in asked)],
         ),
         "explain": (lambda case: len(str(case.explain(asked[0]))) > 0, ["explain", asked[0]]),
-        "plan": (lambda case: case.plan().width, ["plan"]),
+        "plan": (lambda case: case.plan().fits, ["plan"]),  # Its width changes with the route.
     }
 
 
