@@ -1,5 +1,7 @@
 """The `sumout` command. Results go to standard output, and all else to standard error."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -17,6 +19,7 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141  # as if by SIGINT and SIGPIPE
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # spares Python a last search for garbage, which takes 10 to 20 ms
     _allow_any_character()
     warnings.showwarning = lambda message, *_, **__: _say("warning", message)
     try:
