@@ -97,7 +97,7 @@ def do(state: object) -> Intervention:
 
 def one_of(*states: object) -> StateSet:
     """Evidence that a variable is in one of these states."""
-    if len(states) == 1 and isinstance(states[0], Iterable) and not isinstance(states[0], str):
+    if len(states) == 1 and np.iterable(states[0]) and not isinstance(states[0], str):
         states = tuple(states[0])
     if not states:
         raise EvidenceError("name at least one state")
