@@ -20,7 +20,9 @@ _MOMENT = 0.01  # seconds: too few for a device to gain anything, or to be misse
 _WORTH_PLANNING_AGAIN = 1.0  # seconds
 _OUTGROWN = 16
 _HOPELESS = 1e9  # No planning improves a first tree by such a factor.
-_GLANCES = 0.01, 0.08  # seconds of planning. A program has its own plan, so these may be enough.
+# Seconds of planning for dense tables, tried before a full effort. A rough plan often shows that a
+# compiled program will win, and a program makes its own plan.
+_GLANCES = 0.01, 0.08
 _LIVE_SHARE = 0.5  # a guess at the products that zeros will leave in a program
 
 
